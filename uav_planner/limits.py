@@ -11,6 +11,7 @@ from uav_planner.arrays import Floats, number
 from uav_planner.errors import InvalidInput
 
 DEFAULT_MAX_AGL = 120.0
+TRACKING_ERROR = 0.5  # metres; the margin of flight launches and autopilot exports
 
 
 def _limit(default: float | None, low: float, high: float, text: str) -> Any:
