@@ -1,0 +1,52 @@
+# Everything is installed into .venv, build/ and install/. A sourced ROS 2 is used; without one, ROS 2 comes as wheels.
+SHELL := bash
+PYTHON ?= python3
+PYTEST_ARGS ?=
+
+ENV := . scripts/env.sh &&
+LOOPBACK := ROS_AUTOMATIC_DISCOVERY_RANGE=LOCALHOST ROS_LOCALHOST_ONLY=$(if $(filter humble,$(ROS_DISTRO)),1)
+COLCON := colcon build --cmake-args -Wno-dev --no-warn-unused-cli -DPython3_EXECUTABLE="$$VIRTUAL_ENV/bin/python"
+COLCON_PACKAGES := colcon-ros colcon-bash colcon-output
+INSTALLED := .venv/installed-for-$(or $(ROS_DISTRO),wheels)
+OTHER_ROS := $(filter-out $(INSTALLED),$(wildcard .venv/installed-for-*))
+
+.PHONY: build demo test lint clean
+
+build: $(INSTALLED)
+	$(ENV) flock .venv $(COLCON) --symlink-install
+
+demo: build
+	$(ENV) $(LOOPBACK) python scripts/demo.py out/demo.png
+
+test: build build/test_interfaces/built
+	$(ENV) python -m pytest --ignore test/flight_sim $(PYTEST_ARGS)
+
+lint: $(INSTALLED)
+	.venv/bin/pip install --quiet ruff mypy types-PyYAML
+	.venv/bin/ruff check . scripts/*_node
+	.venv/bin/ruff format --check . scripts/*_node
+	.venv/bin/mypy
+
+clean:
+	rm -rf .venv build install log
+
+$(INSTALLED): setup.py scripts/ros-wheels.txt
+	$(if $(OTHER_ROS),$(error $(OTHER_ROS) shows a set-up for another ROS 2; source that one, or run `make clean`))
+	test -x .venv/bin/pip || $(PYTHON) -m venv $(if $(ROS_DISTRO),--system-site-packages) .venv
+ifdef ROS_DISTRO
+	@# An installed ROS 2 is compiled against the system's NumPy, so its major version must stay.
+	.venv/bin/pip install --quiet $(COLCON_PACKAGES) -e '.[test]' \
+	  "$$($(PYTHON) -c 'import numpy; print(f"numpy=={numpy.__version__[0]}.*")')"
+else
+	.venv/bin/pip install --quiet $(COLCON_PACKAGES) -e '.[test]' -r scripts/ros-wheels.txt
+	@# The wheels' CMake files name folders of the machine that built them.
+	sed -i 's#"/opt/python/[^"]*"#""#' .venv/share/*/cmake/*_pyExport.cmake
+endif
+	touch $@
+
+# Stand-ins for optional message packages. They stay out of install/, where they would hide the real ones.
+build/test_interfaces/built: $(shell find test/support/interfaces -type f) | $(INSTALLED)
+	$(ENV) $(COLCON) --base-paths test/support/interfaces --build-base $(@D)/build --install-base $(@D)/install --merge-install
+	touch $@
+
+-include sim.mk

@@ -1,0 +1,3 @@
+/**:
+  ros__parameters:
+    frame_id: map

@@ -1,0 +1,4 @@
+# One verified member of a Pareto set.
+
+nav_msgs/Path path
+PathFigures figures
