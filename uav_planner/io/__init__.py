@@ -1,0 +1,1 @@
+"""Files in and out: the mission file, map readers and exports."""
