@@ -27,8 +27,10 @@ configure_file(uav_planner/__init__.py rosidl_generator_py/${PROJECT_NAME}/__ini
 ament_get_python_install_dir(python_dir)
 install(DIRECTORY uav_planner/ DESTINATION ${python_dir}/${PROJECT_NAME} PATTERN "__pycache__" EXCLUDE)
 
-file(GLOB nodes CONFIGURE_DEPENDS scripts/*_node)
-install(PROGRAMS ${nodes} DESTINATION lib/${PROJECT_NAME})
+# Scripts with a suffix serve the Makefile; the others are the package's executables.
+file(GLOB executables CONFIGURE_DEPENDS scripts/*)
+list(FILTER executables EXCLUDE REGEX "\\.[a-z]+$|__pycache__")
+install(PROGRAMS ${executables} DESTINATION lib/${PROJECT_NAME})
 install(DIRECTORY config launch DESTINATION share/${PROJECT_NAME})
 
 if(BUILD_TESTING)

@@ -5,8 +5,9 @@ PYTEST_ARGS ?=
 
 ENV := . scripts/env.sh &&
 LOOPBACK := ROS_AUTOMATIC_DISCOVERY_RANGE=LOCALHOST ROS_LOCALHOST_ONLY=$(if $(filter humble,$(ROS_DISTRO)),1)
-COLCON := colcon build --cmake-args -Wno-dev --no-warn-unused-cli -DPython3_EXECUTABLE="$$VIRTUAL_ENV/bin/python"
+COLCON := colcon --log-level error build --cmake-args -Wno-dev --no-warn-unused-cli -DPython3_EXECUTABLE="$$VIRTUAL_ENV/bin/python"
 COLCON_PACKAGES := colcon-ros colcon-bash colcon-output
+EXECUTABLES := $(filter-out %.py %.sh %.txt,$(wildcard scripts/*))
 INSTALLED := .venv/installed-for-$(or $(ROS_DISTRO),wheels)
 OTHER_ROS := $(filter-out $(INSTALLED),$(wildcard .venv/installed-for-*))
 
@@ -23,8 +24,8 @@ test: build build/test_interfaces/built
 
 lint: $(INSTALLED)
 	.venv/bin/pip install --quiet ruff mypy types-PyYAML
-	.venv/bin/ruff check . scripts/*_node
-	.venv/bin/ruff format --check . scripts/*_node
+	.venv/bin/ruff check . $(EXECUTABLES)
+	.venv/bin/ruff format --check . $(EXECUTABLES)
 	.venv/bin/mypy
 
 clean:

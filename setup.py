@@ -11,13 +11,14 @@ extras = {
     "geo": ["rasterio>=1.3", "pyproj>=3.3"],
     "clouds": ["laspy[lazrs]>=2.4"],
     "plot": ["matplotlib>=3.5"],
-    "px4": ["mavsdk>=4.1,<5"],
+    "px4": ["mavsdk>=4.1,<5", "pyproj>=3.3"],
     "papers": ["joblib", "moocore", "tqdm", "matplotlib>=3.5"],
 }
 extras["all"] = sorted({requirement for extra in extras.values() for requirement in extra})
 extras["test"] = [
     *extras["all"],
     "pytest>=7",
+    "pymavlink",
 ]
 
 setup(
@@ -35,7 +36,7 @@ setup(
         "transforms3d>=0.4.2",
         "pyyaml>=5.4",
         "pillow>=9",
-        "shapely>=2",
+        "shapely>=2.1",
     ],
     extras_require=extras,
     entry_points={"console_scripts": ["uav-planner = uav_planner.cli:main"]},

@@ -1,5 +1,6 @@
 # The planner's state. Latched, sent on every change and repeated at 2 Hz.
 
+string STARTING=starting            # loading or compiling the kernels; a goal waits
 string IDLE=idle                    # ready, and no goal yet
 string PLANNING=planning
 string OK=ok
@@ -21,6 +22,7 @@ std_msgs/Header header  # when this message was sent
 string status           # one of the above
 string message          # the cause, and what to change
 string[] warnings
+uint32 goal_id          # counts the goals taken; a replan keeps it
 
 # The header stamp of the one Path that may be flown, or zero if none may. No two Paths share a stamp.
 # This decides, not `status`: the last path stays valid and watched while the next is being planned.
