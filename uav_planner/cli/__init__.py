@@ -1,30 +1,98 @@
-"""The `uav-planner` command."""
+"""The `uav-planner` command. Each command imports what it needs when it runs, so that the process starts fast."""
 
+import argparse
+import os
 import sys
 from collections.abc import Sequence
+from pathlib import Path
+from typing import NoReturn
+
+from uav_planner import __version__
+from uav_planner.cli import check, plan
+from uav_planner.cli.answer import INTERRUPTED, Answer, failure
+from uav_planner.errors import Cancelled, InvalidInput, PlanningError
+
+BROKEN_PIPE = 141  # what a shell reports for SIGPIPE
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    import argparse
-
-    from uav_planner.errors import InvalidInput, PlanningError
-    from uav_planner.io.mission import load_mission
-    from uav_planner.io.record import failure_record, plan_record, to_json
-
-    parser = argparse.ArgumentParser(prog="uav-planner")
-    plan = parser.add_subparsers(required=True).add_parser("plan")
-    plan.add_argument("mission")
-    plan.add_argument("--planner")
-    plan.add_argument("--objective")
-    plan.add_argument("--seed", type=int)
-    plan.add_argument("--json", action="store_true")
-    args = parser.parse_args(argv)
-    overrides = {name: value for name in ("planner", "objective", "seed") if (value := getattr(args, name)) is not None}
+    words = sys.argv[1:] if argv is None else list(argv)
     try:
-        mission = load_mission(args.mission)
-        record = plan_record(mission.plan(**overrides), mission.world, mission.limits)
-        code = 0
+        try:
+            return _run(words).show(as_json="--json" in words)
+        finally:
+            sys.stdout.flush()
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or Python's last flush complains
+        return BROKEN_PIPE
+    except KeyboardInterrupt:
+        return INTERRUPTED
+
+
+def _run(words: list[str]) -> Answer:
+    try:
+        args = _parser().parse_args(words)
+        answer: Answer = args.run(args)
     except PlanningError as error:
-        record, code = failure_record(error), 2 if isinstance(error, InvalidInput) else 1
-    sys.stdout.write(to_json(record) if args.json else record["message"] + "\n")
-    return code
+        return failure(error)
+    except MemoryError:
+        return failure(InvalidInput("there is not enough memory for this mission; crop its maps or give it bounds"))
+    except KeyboardInterrupt:
+        return failure(Cancelled("interrupted"))
+    return answer
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise InvalidInput(f"{message}; see '{self.prog} --help'")
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = _Parser(prog="uav-planner", description="A global 3D path planner for drones.", allow_abbrev=False)
+    parser.add_argument("--version", action="version", version=f"%(prog)s {__version__}")
+    commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
+
+    def command(name: str, run: object, purpose: str) -> argparse.ArgumentParser:
+        added = commands.add_parser(name, help=purpose, description=purpose, allow_abbrev=False)
+        added.set_defaults(run=run)
+        return added
+
+    plan.add_arguments(command("plan", plan.run, "plan a mission, and export the path"))
+    check.add_arguments(command("check", check.run, "say where a path from anywhere breaks a mission's limits"))
+
+    example = command("example", _example, "write a commented mission to start from")
+    example.add_argument("name", metavar="NAME", help="orchard, row_crop, hills or indoor")
+    example.add_argument("--out", metavar="DIR", type=Path, default=Path(), help="the folder (default: this one)")
+
+    reproduce = command("reproduce", _reproduce, "run a paper's experiments")
+    reproduce.add_argument("paper", choices=("aqgto", "ql_mopso"))
+    reproduce.add_argument("--runs", metavar="N", type=int, default=30, help="seeded runs of each (default: 30)")
+    reproduce.add_argument("--out", metavar="DIR", type=Path, required=True, help="the folder for tables and figures")
+
+    upload = command("upload", _upload, "send an exported mission to a PX4 vehicle, and read it back")
+    upload.add_argument("file", metavar="FILE", type=Path, help="a .plan or .waypoints file")
+    upload.add_argument("--url", help="the MAVSDK connection (default: PX4's SITL port on this machine)")
+    return parser
+
+
+def _example(args: argparse.Namespace) -> Answer:
+    import shlex
+
+    from uav_planner.io.examples import write_example
+
+    path = write_example(args.name, args.out)
+    words = ["uav-planner", "plan", str(path), "--out", str(path.with_suffix(".png"))]
+    return Answer(f"wrote {path}; plan it with:\n  {shlex.join(words)}")
+
+
+def _reproduce(args: argparse.Namespace) -> Answer:
+    from uav_planner.experiments import reproduce
+
+    reproduce(args.paper, args.runs, args.out)
+    return Answer(f"wrote the runs, tables and figures to {args.out}")
+
+
+def _upload(args: argparse.Namespace) -> Answer:
+    from uav_planner.flight.upload import DEFAULT_URL, upload
+
+    return Answer(upload(args.file, args.url or DEFAULT_URL))

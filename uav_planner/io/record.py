@@ -30,6 +30,48 @@ def flight_time(plan: Plan, speed: float = SPEED) -> float:
     return float(seconds.sum() + lost + sum(stop.hold_s for _, stop in plan.stops))
 
 
+def stop_names(plan: Plan) -> list[str]:
+    return ["start", *(f"via {index}" for index in range(1, len(plan.stops) - 1)), "goal"]
+
+
+def summary(plan: Plan, speed: float = SPEED) -> dict[str, str]:
+    """The figures of a plan, for people."""
+    figures = plan.figures
+    minutes, seconds = divmod(round(flight_time(plan, speed)), 60)
+    place = ", ".join(f"{value:.1f}" for value in figures.min_clearance_at)
+    rows = {
+        "length": f"{figures.length_m:,.1f} m, {len(plan.waypoints)} waypoints",
+        "flight time": f"about {f'{minutes} min ' if minutes else ''}{seconds} s at {speed:g} m/s",
+        "least clearance": f"{figures.min_clearance_m:.2f} m at ({place})"
+        if math.isfinite(figures.min_clearance_m)
+        else "nothing is near",
+        "above ground": "{:.1f} to {:.1f} m".format(*figures.agl_range_m) if figures.agl_range_m else "",
+        "steepest climb": f"{figures.steepest_climb_deg:.1f} degrees",
+        "sharpest turn": f"{figures.sharpest_turn_deg:.1f} degrees",
+        "cost": f"{plan.cost:,.1f}",
+    }
+    return {name: text for name, text in rows.items() if text}
+
+
+def alternative_rows(plan: Plan, speed: float = SPEED) -> list[list[str]]:
+    """The Pareto set as a table for people, header first."""
+    return [
+        ["alternative", "total cost", "length (m)", "time (s)", "clearance (m)", "climb (deg)", "turn (deg)"],
+        *(
+            [
+                str(index),
+                f"{other.cost:.1f}",
+                f"{other.length_m:.1f}",
+                f"{flight_time(other, speed):.0f}",
+                f"{other.min_clearance_m:.2f}",
+                f"{other.figures.steepest_climb_deg:.1f}",
+                f"{other.figures.sharpest_turn_deg:.1f}",
+            ]
+            for index, other in enumerate(plan.alternatives, 1)
+        ),
+    ]
+
+
 def plan_record(plan: Plan, world: World, limits: Limits, speed: float = SPEED) -> dict[str, Any]:
     return {
         "version": VERSION,
