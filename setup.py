@@ -9,7 +9,7 @@ manifest = ElementTree.parse(Path(__file__).with_name("package.xml"))
 
 extras = {
     "geo": ["rasterio>=1.3", "pyproj>=3.3"],
-    "clouds": ["laspy[lazrs]>=2.4"],
+    "clouds": ["laspy[lazrs]>=2.4", "python-neo-lzf>=0.3.5"],
     "plot": ["matplotlib>=3.5"],
     "px4": ["mavsdk>=4.1,<5", "pyproj>=3.3"],
     "papers": ["joblib", "moocore", "tqdm", "matplotlib>=3.5"],
