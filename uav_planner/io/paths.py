@@ -51,7 +51,7 @@ def _from_json(record: Any, world: World) -> Floats:
 
 
 def _from_table(path: Path, world: World) -> Floats:
-    columns = read_table(path, needed=[("x", "y"), ("lat", "lon")])
+    columns = read_table(path, needed=[("x", "y"), ("lat", "lon")], max_rows=MAX_WAYPOINTS)
     places, heights = {}, {}
     if local := "x" in columns and "y" in columns:
         places["x, y"] = np.column_stack([columns["x"], columns["y"]])

@@ -103,7 +103,7 @@ def _mark_stops(axes: Any, plan: Plan, places: Floats) -> None:
             labels.setdefault(tuple(places[row]), []).append(name)
     for place, names in labels.items():
         style = {"textcoords": "offset points", "ha": "center", "fontsize": 9, "path_effects": HALO, "zorder": 8}
-        axes.annotate(", ".join(names), place, (0, 8), **style).set_in_layout(False)
+        axes.annotate(", ".join(names), place, (0, 8), **style)
 
 
 def _draw_terrain(axes: Any, view: View, ground: Floats) -> list[Any]:
@@ -200,6 +200,7 @@ def _draw_section(axes: Any, plan: Plan, planner: "Planner", points: Floats, dis
     gaps = np.minimum(planner.clearance(grid), 10 * limits.clearance).reshape(len(levels), len(at))
     inside = limits.clearance / 8  # points have no inside, so a little of their surroundings is drawn as solid
     if world.occupancy or world.points or world.boxes or world.zones or len(world.cylinders):
+        gaps[levels[:, None] <= ground + 2 * inside] = 2 * inside  # the ground is drawn in its own colour
         axes.contourf(at, levels, gaps, [-1e9, inside, limits.clearance], colors=[WALL, NEAR])
         axes.fill_between([], [], color=WALL, label="solid")
         axes.fill_between([], [], color=NEAR, label="too close")
