@@ -77,7 +77,7 @@ class Raster:
 
     def covers(self, xy: Floats) -> Array:
         cells = self.to_cells(xy)
-        return ((cells >= 0) & (cells <= self.size)).all(axis=1)
+        return np.asarray(((cells >= 0) & (cells <= self.size)).all(axis=1))
 
     def window(self, points: Floats | None, room: float = 0.0) -> Window:
         """The cells within `room` metres of the box round `points`; all of them for None."""

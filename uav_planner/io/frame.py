@@ -92,16 +92,20 @@ class Frame:
         return amsl - self.amsl
 
     def refuse_strays(self) -> None:
-        """A layer in projected coordinates that names no CRS would lie far away, and so block nothing."""
+        """A layer in map coordinates that names no CRS would lie in the wrong place, and so block nothing."""
         for name, (low, high) in self._local if self.origin else ():
             if (distance := np.linalg.norm(np.clip(0, low, high))) > max(self._reach, NEARBY) + 5 * NEARBY:
                 raise InvalidInput(
                     f"{name} names no CRS, and as metres from the origin it lies {distance / 1000:,.0f} km away; "
                     "give its 'crs', such as EPSG:32632"
                 )
+            if all(self.is_near(y, x) or self.is_near(x, y) for x, y in (low, high)):
+                raise InvalidInput(
+                    f"the x and y of {name} look like degrees; give 'crs: EPSG:4326', with x as longitude"
+                )
 
     def is_near(self, lat: float, lon: float, radius: float = 0.0) -> bool:
-        if self.origin is None or abs(lat) > 90:
+        if self.origin is None or abs(lat) > 90 or abs(lon) > 360:
             return False
         return _distance(self.origin.lat, self.origin.lon, lat, lon) <= self._reach + radius + NEARBY
 

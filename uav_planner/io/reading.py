@@ -28,6 +28,7 @@ def recording_files() -> Iterator[list[Path]]:
 @contextlib.contextmanager
 def reading(path: Path, kind: str, *faults: type[BaseException]) -> Iterator[None]:
     """Name the file in whatever goes wrong. `faults` are what the format's library raises for a damaged file."""
+    faults = (OSError, ValueError, RecursionError, *faults)
     try:
         if not path.is_file():
             raise InvalidInput(f"there is no such file; give the name of {kind}, relative to the file that names it")
@@ -43,7 +44,7 @@ def reading(path: Path, kind: str, *faults: type[BaseException]) -> Iterator[Non
         raise InvalidInput(f"{path}: permission denied; make the file readable") from None
     except MemoryError:
         raise InvalidInput(f"{path}: there is not enough memory to read it; crop or thin it") from None
-    except (OSError, ValueError, RecursionError, *faults) as error:
+    except faults as error:
         cause = " ".join(str(error.__cause__ or error).split())
         raise InvalidInput(f"{path}: cannot be read as {kind} ({cause:.200}); is it whole, and of that kind?") from None
 

@@ -120,6 +120,7 @@ class Site:
     def _add_zone(self, entry: Any, name: str) -> None:
         layer = Section(entry, name, ("polygon", "file", "floor", "ceiling", "keep", "buffer"))
         floor, ceiling = self._level(layer, "floor", -math.inf), self._level(layer, "ceiling", math.inf)
+        shapes: list[tuple[Any, Any]]
         keep = layer.choice("keep", ("out", "in"))
         if layer.one_of("polygon", "file") == "file":
             from uav_planner.io.zones import read_zones
