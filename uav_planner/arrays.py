@@ -48,3 +48,10 @@ def unknown_name(kind: str, name: object, known: Iterable[str]) -> InvalidInput:
     nearest = difflib.get_close_matches(str(name).lower(), choices, n=1, cutoff=0.5)
     hint = f"did you mean '{nearest[0]}'? " if nearest else ""
     return InvalidInput(f"unknown {kind} {name!r:.60}; {hint}choose from {', '.join(choices)}")
+
+
+def frozen(array: Array) -> Array:
+    """A read-only view. Kernels take users' arrays this way, or a read-only one would compile them again."""
+    view = array.view()
+    view.flags.writeable = False
+    return view

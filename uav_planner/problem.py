@@ -50,6 +50,10 @@ class Problem(ABC):
     def initial(self, size: int, rng: np.random.Generator) -> Floats:
         """A first population."""
 
+    def legs_clear(self, starts: Floats, ends: Floats) -> Array:
+        """Whether each leg between two (k, 3) arrays keeps every limit, for optimizers that search a graph."""
+        raise NotImplementedError
+
     def guide_grid(self) -> GuideGrid | None:
         return None
 

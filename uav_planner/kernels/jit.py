@@ -44,4 +44,8 @@ def kernel(function: Function) -> Function:
 
 def inner(function: Function) -> Function:
     """Compile a function that only kernels call. It may not allocate, and in return counts no references."""
-    return cast(Function, numba.njit(no_cpython_wrapper=True, _nrt=False, **_OPTIONS)(function))
+    compiled = numba.njit(no_cpython_wrapper=True, _nrt=False, **_OPTIONS)(function)
+    template = compiled.get_call_template
+    # numba would compile it again for every constant that a caller passes.
+    compiled.get_call_template = lambda args, keywords: template(tuple(map(numba.types.unliteral, args)), keywords)
+    return cast(Function, compiled)

@@ -1,0 +1,124 @@
+"""Repairs and measures whole populations of paths, for the optimizers."""
+
+import math
+from typing import Any
+
+from uav_planner.arrays import Floats
+from uav_planner.kernels.jit import inner, kernel
+from uav_planner.kernels.legs import ROUNDING, Scene, contact, stride_excess, surroundings
+from uav_planner.kernels.vectors import FAR, along, angle, between, clamp, dot, into_box, minus, norm, put, row
+
+VIOLATION, LENGTH, RISE, EXPOSURE, SQUARED_TURNS, TURNS, STRAY = range(7)  # the measures of a path
+MEASURES = 7
+# A path is rows of x, y, z and then, for the leg that follows: its two ends when it was last checked, and its results.
+WAS, LEG_DEPTH, LEG_EXPOSURE, LEG_STRAY = 3, 9, 10, 11
+COLUMNS = 12
+
+
+@inner
+def _mend_shape(rules: Any, path: Floats, max_leg: float, max_rise: float) -> None:
+    """AQGTO, section 3.6: the altitude step and the leg length, from each end in turn, then the turning angle."""
+    last = len(path) - 1
+    if min(max_leg, max_rise) < FAR or rules.max_climb < 1:
+        for step in (1, -1):
+            for i in range(1 if step > 0 else last - 1, last if step > 0 else 0, step):
+                anchor = row(path, i - step)
+                x, y, z = minus(row(path, i), anchor)
+                rise = min(max_rise, math.hypot(x, y) * rules.max_climb / math.sqrt(1 - rules.max_climb**2 + 1e-30))
+                leg = (x, y, clamp(z, -rise, rise) if rules.max_climb < 1 else clamp(z, -max_rise, max_rise))
+                if leg[2] != z or norm(leg) > max_leg:
+                    put(path, i, along(anchor, leg, min(max_leg / norm(leg), 1.0) * (1 - 1e-9)))
+    for i in range(1, last if rules.max_turn < math.pi else 0):
+        for _ in range(4):
+            a, b, c = row(path, i - 1), row(path, i), row(path, i + 1)
+            back, on = minus(b, a), minus(c, b)
+            if (dot(back, on) > 0 and rules.max_turn > math.pi / 2) or angle(back, on) <= rules.max_turn:
+                break
+            put(path, i, between(b, between(a, c, 0.5), 0.5))
+
+
+@inner
+def _unchanged(path: Floats, i: int) -> bool:
+    for axis in range(3):  # noqa: SIM110 (numba has no generator expressions)
+        if path[i, WAS + axis] != path[i, axis] or path[i, WAS + 3 + axis] != path[i + 1, axis]:
+            return False
+    return True
+
+
+@inner
+def _mend_legs(scene: Scene, path: Floats, push: bool) -> bool:
+    """Check the legs that have moved and, with `push`, shift their ends out of any breach. True if none was."""
+    settled = True
+    for i in range(len(path) - 1):
+        if _unchanged(path, i):
+            continue
+        a, b = row(path, i), row(path, i + 1)
+        depth, t, way_out = contact(scene, a, b, 0.0, FAR)
+        share_a, share_b = (1 - t) * (i > 0), t * (i + 2 < len(path))
+        if push and depth > ROUNDING and share_a + share_b > 0.05:
+            distance = (1.05 * depth + 0.01 * scene.rules[0].clearance) / (share_a**2 + share_b**2)
+            put(path, i, along(a, way_out, distance * share_a))
+            put(path, i + 1, along(b, way_out, distance * share_b))
+            settled = False
+            continue
+        for axis in range(3):
+            path[i, WAS + axis], path[i, WAS + 3 + axis] = a[axis], b[axis]
+        path[i, LEG_DEPTH], path[i, LEG_EXPOSURE] = depth if depth > ROUNDING else 0.0, -1.0
+    return settled
+
+
+@kernel
+def assess(
+    scene: Scene,
+    population: Floats,
+    box: Floats,
+    known: Floats,
+    path: Floats,
+    max_leg: float,
+    max_rise: float,
+    sweeps: int,
+    surroundings_too: bool,
+    measures: Floats,
+) -> None:
+    """Repair each candidate in place, within box[0] and box[1], and fill its row of `measures`.
+
+    Candidates are whole paths, or lack their two ends and take those of `known`, a path whose checked legs they may
+    share. `path` is left as the last candidate's.
+    """
+    rules = scene.rules[0]
+    last = len(path) - 1
+    first = (len(path) - population.shape[1]) // 2  # the waypoint that a candidate begins with
+    for member in range(len(population)):
+        for i in range(last + 1):
+            for column in range(COLUMNS):
+                path[i, column] = known[i, column]
+            if first <= i <= last - first:
+                put(path, i, row(population[member], i - first))
+        for sweep in range(sweeps + 1):
+            if sweep < sweeps:
+                _mend_shape(rules, path, max_leg, max_rise)
+            for i in range(1, last if sweeps else 0):
+                put(path, i, into_box(row(path, i), row(box[0], i - 1), row(box[1], i - 1)))
+            if _mend_legs(scene, path, sweep < sweeps):
+                break
+
+        violation = length = rise = exposure = squared_turns = turns = stray = 0.0
+        direction = (0.0, 0.0, 0.0)
+        for i in range(last):
+            a, b = row(path, i), row(path, i + 1)
+            leg = minus(b, a)
+            turn = angle(direction, leg) if norm(leg) > 0 and norm(direction) > 0 else 0.0
+            direction = leg if norm(leg) > 0 else direction
+            excess = stride_excess(rules, a, b) + max(turn - rules.max_turn, 0.0) * rules.clearance
+            excess += max(norm(leg) - max_leg, 0.0) + max(abs(leg[2]) - max_rise, 0.0)
+            violation += path[i, LEG_DEPTH] + (excess if excess > ROUNDING else 0.0)
+            length, rise, turns = length + norm(leg), rise + abs(leg[2]), turns + turn
+            squared_turns += turn * turn
+            if surroundings_too:
+                if path[i, LEG_EXPOSURE] < 0:
+                    path[i, LEG_EXPOSURE], path[i, LEG_STRAY] = surroundings(scene, a, b)
+                exposure, stray = exposure + path[i, LEG_EXPOSURE], stray + path[i, LEG_STRAY]
+            if i and sweeps:
+                put(population[member], i - first, a)
+        for column, value in enumerate((violation, length, rise, exposure, squared_turns, turns, stray)):
+            measures[member, column] = value

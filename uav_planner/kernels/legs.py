@@ -1,0 +1,130 @@
+"""What one leg or corner breaks and costs: the only way in which the stages see the world."""
+
+import math
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from uav_planner.arrays import Array, Floats
+from uav_planner.kernels.jit import inner
+from uav_planner.kernels.overflight import terrain_contact
+from uav_planner.kernels.solids import nearest_by_piece, nearest_solid
+from uav_planner.kernels.terrain import Terrain, height_at
+from uav_planner.kernels.vectors import UP, Vector, angle, between, into_box, minus, norm, unit, vector
+
+ROUNDING = 1e-7  # metres or radians by which a limit may seem broken
+PROXIMITY_GAIN = 0.08  # beta, AQGTO Eq. 18
+MAX_PIECES = 256
+
+RULES = np.dtype(
+    [
+        ("low", "f8", 3),  # the box that the path stays in; flat ground's band is part of it
+        ("high", "f8", 3),
+        ("clearance", "f8"),
+        ("min_agl", "f8"),
+        ("max_agl", "f8"),
+        ("max_climb", "f8"),  # sine
+        ("max_turn", "f8"),  # radians
+        ("min_leg", "f8"),
+        ("winding", "f8"),  # a leg steeper than this sine is priced as the winding one that will replace it
+        ("ground", "f8"),  # z of the ground without terrain; -FAR if there is none
+        ("comfort", "f8"),  # d_s: the distance within which a solid counts against safety
+        ("cruise_agl", "f8"),  # negative if there is none
+        ("per_metre", "f8"),  # weights, on: length,
+        ("per_rise", "f8"),  # height gained or lost,
+        ("per_exposure", "f8"),  # the safety term,
+        ("per_turn", "f8"),  # squared radians,
+        ("per_stray", "f8"),  # and straying from `cruise_agl`
+    ],
+    align=True,
+)
+
+
+class Scene(NamedTuple):
+    rules: Array  # one RULES record
+    nodes: Array
+    data: Floats
+    terrain: Terrain
+    gaps: Floats  # scratch for MAX_PIECES pieces, so a Scene serves one thread
+
+
+@inner
+def contact(scene: Scene, a: Vector, b: Vector, skin: float, enough: float) -> tuple[float, float, Vector]:
+    """How deep leg ab is in what it must keep out of, with the t and the way out of the worst place.
+
+    The depth is -`skin` if the leg has that much to spare. The first breach deeper than `enough` is returned.
+    """
+    rules = scene.rules[0]
+    worst = (-skin, 0.0, UP)
+    for t, end in ((0.0, a), (1.0, b)):
+        back = minus(into_box(end, vector(rules.low), vector(rules.high)), end)
+        if norm(back) > max(worst[0], 0.0):
+            worst = (norm(back), t, unit(back))
+    reach = rules.clearance - worst[0]
+    distance, t, normal = nearest_solid(scene.nodes, scene.data, a, b, reach, rules.clearance - enough, False)
+    if distance < reach:
+        worst = (rules.clearance - distance, t, normal)
+    if len(scene.terrain.placement):
+        found = terrain_contact(scene.terrain, a, b, rules.clearance, rules.min_agl, rules.max_agl, worst[0], enough)
+        if found[0] > worst[0]:
+            return found
+    return worst
+
+
+@inner
+def stride_cost(rules: Any, a: Vector, b: Vector) -> float:
+    """The part of a leg's cost that needs no map. It is a norm, so it also bounds the cost of any way round."""
+    rise = abs(b[2] - a[2])
+    return rules.per_metre * max(norm(minus(b, a)), rise / rules.winding) + rules.per_rise * rise
+
+
+@inner
+def stride_excess(rules: Any, a: Vector, b: Vector) -> float:
+    """Metres by which a leg is too steep or too short."""
+    length = norm(minus(b, a))
+    return max(abs(b[2] - a[2]) - rules.max_climb * length, 0.0) + max(rules.min_leg - length, 0.0)
+
+
+@inner
+def corner(rules: Any, a: Vector, b: Vector, c: Vector) -> tuple[float, float]:
+    """The excess and the cost of the turn at b."""
+    if rules.per_turn == 0 and rules.max_turn >= math.pi:
+        return 0.0, 0.0
+    turn = angle(minus(b, a), minus(c, b))
+    return max(turn - rules.max_turn, 0.0), rules.per_turn * turn * turn
+
+
+@inner
+def surroundings(scene: Scene, a: Vector, b: Vector) -> tuple[float, float]:
+    """A leg's safety term, and how far it strays from `cruise_agl`.
+
+    AQGTO's Eq. 18 is charged for each `comfort` metres, to the nearest solid, so it does not depend on where the
+    waypoints are. Straying is the height error, charged for each eighth of `comfort`.
+    """
+    rules = scene.rules[0]
+    length, comfort = norm(minus(b, a)), rules.comfort
+    if length == 0:
+        return 0.0, 0.0
+    piece = max(comfort / length, 1 / MAX_PIECES)
+    gaps = scene.gaps[: min(math.ceil(1 / piece), MAX_PIECES)]
+    exposure = stray = 0.0
+    for k in range(len(gaps)):
+        share = min(piece, 1 - k * piece)
+        x, y, z = between(a, b, k * piece + share / 2)
+        agl = z - (height_at(scene.terrain, x, y) if len(scene.terrain.placement) else rules.ground)
+        gaps[k] = agl if agl < comfort else comfort
+        if rules.cruise_agl >= 0 and agl == agl:
+            stray += abs(agl - rules.cruise_agl) * share
+    nearest_by_piece(scene.nodes, scene.data, a, b, piece, comfort, comfort / 4, gaps)
+    for k in range(len(gaps)):
+        exposure += (comfort - max(gaps[k], 0.0)) * min(piece, 1 - k * piece)
+    return PROXIMITY_GAIN * exposure * length / comfort, 8 * stray * length / comfort
+
+
+@inner
+def surroundings_cost(scene: Scene, a: Vector, b: Vector) -> float:
+    rules = scene.rules[0]
+    if rules.per_exposure == 0 and rules.per_stray == 0:
+        return 0.0
+    exposure, stray = surroundings(scene, a, b)
+    return rules.per_exposure * exposure + rules.per_stray * stray

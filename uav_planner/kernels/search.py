@@ -1,0 +1,134 @@
+"""The route search: Lazy Theta* (Nash, Koenig and Tovey 2010) over boxes that are split where a leg fails.
+
+Every leg is checked exactly, so large boxes lose no safety. When a box next to a reached one cannot be reached, both
+are split, a little later in cost order so that a way round gets its chance first. The search is therefore exhausted
+only when no passage is left that holds a box of the finest size.
+"""
+
+import math
+from typing import Any
+
+from uav_planner.arrays import Array, Floats
+from uav_planner.kernels.cells import GOAL, ROOT, UNSEEN, allowed_part, examine, height, neighbours, size, split
+from uav_planner.kernels.heap import EXHAUSTED, FOUND, FULL, RUNNING, drop_first, push
+from uav_planner.kernels.jit import inner, kernel
+from uav_planner.kernels.legs import ROUNDING, Scene, contact, stride_cost
+from uav_planner.kernels.solids import BLOCKED, FREE
+from uav_planner.kernels.vectors import between, into_box, nearest_on_leg, vector
+
+MAX_TRIES = 6  # legs to try into a box that can still be split
+
+
+@inner
+def _offer(scene: Scene, search: Any, cells: Array, heap: Floats, reached: int, i: int) -> None:
+    """Queue box i, in the hope that the parent of its reached neighbour sees it."""
+    cell, parent = cells[i], cells[reached].parent
+    source, goal = vector(cells[parent].point), vector(cells[GOAL].point)
+    point = vector(cell.point)
+    if not cell.has_point or (cell.state == FREE and i >= ROOT):  # any place will do: take one on the way
+        low, high = allowed_part(scene, cell)
+        point = into_box(nearest_on_leg(between(low, high, 0.5), source, goal), low, high)
+        point = between(into_box(nearest_on_leg(point, source, goal), low, high), between(low, high, 0.5), 0.25)
+    rules = scene.rules[0]
+    key = cells[parent].cost + stride_cost(rules, source, point) + search.greed * stride_cost(rules, point, goal)
+    if key < cell.key:
+        cell.key, cell.parent = key, parent
+        cell.point[0], cell.point[1], cell.point[2] = point
+        push(heap, key, i)
+
+
+@inner
+def _connect(scene: Scene, search: Any, cells: Array, i: int, near: Array) -> bool:
+    """Reach box i by the cheapest clear leg from a reached neighbour or its parent."""
+    cell = cells[i]
+    point = vector(cell.point)
+    tried = (-1.0, -1)
+    for _ in range(MAX_TRIES if i >= ROOT and size(cell) > search.finest else 2 * len(near)):
+        best = (math.inf, -1)
+        for j in near:
+            if cells[j].reached:
+                for source in (int(j), int(cells[j].parent)):
+                    way = (cells[source].cost + stride_cost(scene.rules[0], vector(cells[source].point), point), source)
+                    if (way[0] > tried[0] or (way[0] == tried[0] and source > tried[1])) and (
+                        way[0] < best[0] or (way[0] == best[0] and source < best[1])
+                    ):
+                        best = way
+        if best[1] < 0:
+            break
+        if contact(scene, vector(cells[best[1]].point), point, 0.0, ROUNDING)[0] <= ROUNDING:
+            cell.cost, cell.parent, cell.reached = best[0], best[1], True
+            break
+        tried = best
+    return cell.reached
+
+
+@inner
+def _split_and_queue(search: Any, cells: Array, heap: Floats, i: int, upright: bool) -> bool:
+    if i < ROOT or not split(search, cells, i, upright):
+        return False
+    for part in range(cells[i].first, cells[i].first + cells[i].parts):
+        push(heap, 0.0, part)
+    return True
+
+
+@inner
+def _refine(search: Any, cells: Array, heap: Floats, i: int, near: Array) -> None:
+    """Split the larger side of each face that no leg could cross into box i."""
+    cell = cells[i]
+    mine, upright, any_split = not cell.has_point, False, False
+    for j in near[: len(near) if cell.has_point else 0]:
+        other = cells[j]
+        if other.reached:
+            taller = i >= ROOT and height(other) > 1.5 * height(cell)
+            upright |= j >= ROOT and height(cell) > 1.5 * height(other)
+            mine |= size(other) <= size(cell)
+            if taller or i < ROOT or size(other) >= size(cell) or (cell.state == FREE and other.state != FREE):
+                any_split |= _split_and_queue(search, cells, heap, j, taller)
+    if mine or upright or not any_split:
+        _split_and_queue(search, cells, heap, i, upright)
+
+
+@kernel
+def search_route(scene: Scene, searches: Array, cells: Array, heap: Floats, scratch: Array, steps: int) -> int:
+    """Advance by at most `steps` boxes. In the heap, item -i asks to refine round box i, and key 0 is a new box."""
+    search = searches[0]
+    for _ in range(steps):
+        if heap[0, 0] == 0 or heap[1, 0] > search.bound:
+            return EXHAUSTED
+        key, item = heap[1, 0], int(heap[1, 1])
+        i = abs(item)
+        cell = cells[i]
+        if cell.parts or (cell.reached and i > 0) or (item > 0 and key != cell.key and key > 0):
+            drop_first(heap)
+            continue
+        if search.count + 8 > len(cells):
+            return FULL
+        if cell.state == UNSEEN:
+            examine(scene, search, cells, i)
+        count = 0 if cell.state == BLOCKED else neighbours(scene, search, cells, i, scratch)
+        if count < 0 or search.count + 8 * (count + 1) > len(cells) or heap[0, 0] + 8 * (count + 2) > len(heap):
+            return FULL
+        drop_first(heap)
+        near = scratch[:count]
+
+        if item < 0:
+            _refine(search, cells, heap, i, near)
+        elif key == 0 and i > 0:
+            for j in near:
+                if cells[j].reached:
+                    _offer(scene, search, cells, heap, j, i)
+        elif i == 0 or (cell.has_point and _connect(scene, search, cells, i, near)):
+            if i == GOAL:
+                return FOUND
+            for j in near:
+                if not cells[j].reached:
+                    _offer(scene, search, cells, heap, i, j)
+        else:
+            patience = size(cell)
+            for j in near:
+                if cells[j].reached:
+                    patience = min(patience, size(cells[j]))
+            patience = max(patience * search.greed * scene.rules[0].per_metre, 0.002 * key)
+            cell.key = math.inf
+            push(heap, key + (patience if cell.has_point else 4 * patience), -i)
+    return RUNNING

@@ -1,0 +1,165 @@
+"""The planner: per-map work once, then any number of queries."""
+
+import dataclasses
+import logging
+import math
+import threading
+import time
+from collections.abc import Callable, Sequence
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from uav_planner.arrays import Floats, number, table, unknown_name
+from uav_planner.errors import InvalidInput
+from uav_planner.kernels.gauge import LOWEST
+from uav_planner.kernels.jit import CACHE
+from uav_planner.kernels.vectors import FAR
+from uav_planner.limits import Limits, Place, as_stop
+from uav_planner.objectives import Objective, weights_of
+from uav_planner.optimizers import PLANNERS, Optimizer
+from uav_planner.result import Breach, Figures, Plan
+from uav_planner.stages.budget import Budget, Flag
+from uav_planner.stages.optimize import Effort
+from uav_planner.stages.query import Query
+from uav_planner.stages.space import Space
+from uav_planner.stages.verify import Verifier
+from uav_planner.world import World
+from uav_planner.world.geometry import Geometry
+
+MAX_VIA = 2_000
+MAX_WAYPOINTS = 1_000_000
+
+
+class Planner:
+    """Plans in one world under one set of limits. `previous`, an earlier Planner, lends its work on unchanged layers.
+
+    A Planner never changes, so threads may share it.
+    """
+
+    def __init__(self, world: World, limits: Limits | None = None, previous: "Planner | None" = None) -> None:
+        if not isinstance(world, World) or not isinstance(limits, Limits | None):
+            raise InvalidInput("a Planner takes a uav_planner.World and uav_planner.Limits")
+        warm_up(everything=False)
+        began = time.perf_counter()
+        self.world, self.limits = world, limits or Limits()
+        lender = previous.geometry if previous else None
+        self.geometry = Geometry(world, self.limits.clearance + self.limits.margin, lender)
+        self._verifier = Verifier(self.geometry, self.limits)
+        self.extent = self.geometry.extent
+        self.prepare_ms = (time.perf_counter() - began) * 1000
+
+    def with_limits(self, limits: Limits) -> "Planner":
+        return Planner(self.world, limits, previous=self)
+
+    def plan(
+        self,
+        start: Place,
+        goal: Place,
+        via: Sequence[Place] = (),
+        *,
+        planner: str | Optimizer | None = "aqgto",
+        objective: Objective = "balanced",
+        cruise_agl: float | None = None,
+        seed: int = 0,
+        time_limit: float = 5.0,
+        cancel: Flag | None = None,
+        previous: Plan | None = None,
+        on_progress: Callable[[Plan], None] | None = None,
+        effort: Effort | None = None,
+    ) -> Plan:
+        """A verified path, or a PlanningError.
+
+        `planner` is a name, an optimizer of your own, or None for route and polish alone. `cancel` is anything like
+        a threading.Event. `on_progress` is given the first verified path, and each better one.
+        """
+        if len(via) > MAX_VIA:
+            raise InvalidInput(f"there are {len(via):,} via points; split the mission into parts of {MAX_VIA:,}")
+        if isinstance(seed, bool) or not isinstance(seed, int | np.integer) or seed < 0:
+            raise InvalidInput(f"seed is {seed!r:.60}; give a whole number from 0 up")
+        optimizer = _optimizer(planner)
+        stops = [as_stop(start, "start"), *(as_stop(place, "a via point") for place in via), as_stop(goal, "goal")]
+        weights = weights_of(objective)
+        if cruise_agl is not None:
+            if not self.world.has_ground:
+                raise InvalidInput("cruise_agl needs a ground, and a world of points has none; add an elevation layer")
+            floor, ceiling = self.limits.band()
+            cruise_agl = number(
+                cruise_agl, "cruise_agl", floor - self.limits.margin, min(ceiling + self.limits.margin, FAR)
+            )
+            weights = weights._replace(altitude=weights.altitude or 0.1 * max(weights))  # or it would be ignored
+
+        budget = Budget(number(time_limit, "time_limit", 0, math.inf), cancel)
+        query = Query(
+            Space(self.geometry, self.limits, weights, cruise_agl), self._verifier, stops, budget, on_progress
+        )
+        plan = query.run(optimizer, np.random.default_rng(seed), previous, effort or Effort())
+        return dataclasses.replace(plan, timing_ms={"prepare": self.prepare_ms, **plan.timing_ms})
+
+    def check(self, waypoints: ArrayLike, *, margin: bool = True) -> list[Breach]:
+        """Where a path breaks a limit; nothing if it is valid. Without `margin`, only the user's own limits count."""
+        verifier = self._verifier if margin else Verifier(self.geometry, dataclasses.replace(self.limits, margin=0.0))
+        return verifier.inspect(_polyline(waypoints))[0]
+
+    def measure(self, waypoints: ArrayLike) -> Figures:
+        return self._verifier.inspect(_polyline(waypoints))[1]
+
+    def clearance(self, points: ArrayLike) -> Floats:
+        """The distance from each point to the nearest solid or the ground."""
+        places = table(points, 3, "points")
+        distances: Floats = self._verifier.read(places, places, FAR)[:, :LOWEST, 0].min(axis=1, initial=math.inf)
+        return np.maximum(distances, 0)
+
+
+def check_path(world: World, limits: Limits, waypoints: ArrayLike, *, margin: bool = True) -> list[Breach]:
+    """`Planner.check`, without preparing more of the world than the path needs."""
+    warm_up(everything=False)
+    path = _polyline(waypoints)
+    geometry = Geometry(world, limits.clearance + limits.margin, near=path)
+    return Verifier(geometry, limits if margin else dataclasses.replace(limits, margin=0.0)).inspect(path)[0]
+
+
+def _polyline(waypoints: ArrayLike) -> Floats:
+    path = table(waypoints, 3, "the path")
+    if not 2 <= len(path) <= MAX_WAYPOINTS:
+        raise InvalidInput(f"the path has {len(path):,} waypoints; give 2 to {MAX_WAYPOINTS:,}")
+    return path
+
+
+def _optimizer(planner: str | Optimizer | None) -> Optimizer | None:
+    if planner is None or callable(planner):
+        return planner
+    if str(planner).lower() not in PLANNERS:
+        raise unknown_name("planner", planner, PLANNERS)
+    return PLANNERS[planner.lower()]
+
+
+_warming = threading.RLock()
+_warm = False
+
+
+def warm_up(announce: Callable[[str], None] | None = None, everything: bool = True) -> None:
+    """Load every kernel, so that no query waits for one. If they must be compiled first, say so.
+
+    Without `everything`, kernels that are already on disk are left to load when they are used.
+    """
+    global _warm
+    with _warming:
+        compiled = CACHE is not None and (CACHE / "complete").exists()
+        if _warm or (compiled and not everything):
+            return
+        if not compiled:
+            again = "; it is done once" if CACHE else "; set UAV_PLANNER_CACHE to a writable folder to do it only once"
+            (announce or logging.getLogger("uav_planner").warning)(
+                f"Compiling the planner, which takes under a minute{again}."
+            )
+        _warm = True
+        try:
+            from uav_planner.rehearsal import rehearse
+
+            rehearse(Planner, check_path)
+        except BaseException:
+            _warm = False
+            raise
+        if CACHE:
+            (CACHE / "complete").touch()

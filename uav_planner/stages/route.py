@@ -1,0 +1,125 @@
+"""The route stage: a valid path from graph search, or proof that there is none.
+
+Between the stages a path is rows of x, y, z and whether that waypoint is pinned, as the stops are.
+"""
+
+import math
+
+import numpy as np
+
+from uav_planner.arrays import Array, Floats
+from uav_planner.errors import NoPath
+from uav_planner.kernels.cells import CELL, GOAL, ROOT, SEARCH, START, UNSEEN
+from uav_planner.kernels.heap import EXHAUSTED, FOUND, FULL
+from uav_planner.kernels.search import search_route
+from uav_planner.kernels.solids import FREE
+from uav_planner.kernels.vectors import FAR
+from uav_planner.stages.budget import Budget
+from uav_planner.stages.space import Space
+
+FINEST = 1 / 8  # clearances; with ROOM, see docs/architecture.md
+ROOM = 0.25  # clearances: a path that has this much to spare is always found
+MAX_CELLS = 6_000_000  # about 1 GB
+
+
+class GaveUp(Exception):
+    """A search ran out of time or of its allowance, so it proves nothing."""
+
+
+def doubled(array: Array) -> Array:
+    larger = np.empty((2 * len(array), *array.shape[1:]), array.dtype)
+    larger.view(np.uint8)[: array.nbytes if array.ndim == 1 else len(array)] = array.view(np.uint8)
+    return larger
+
+
+def pinned(points: Floats) -> Floats:
+    return np.column_stack([points[:, :3], np.ones(len(points))])
+
+
+def connect(
+    space: Space,
+    path: Floats,
+    budget: Budget,
+    greed: float,
+    divisions: float,
+    max_cells: int = MAX_CELLS,
+) -> Floats:
+    """`path`, with a route searched for in the place of each leg that is not clear."""
+    pieces = [path[:1]]
+    clear = space.legs_clear(path[:-1], path[1:])
+    for i in np.flatnonzero(~clear):
+        way = _search(space, path[i, :3], path[i + 1, :3], budget, greed, divisions, max_cells)
+        pieces.append(np.column_stack([way, np.zeros(len(way))]))
+    places = np.repeat(np.flatnonzero(~clear) + 1, [len(piece) for piece in pieces[1:]])
+    return np.insert(path, places, np.concatenate(pieces)[1:], axis=0) if len(places) else path
+
+
+def _search(
+    space: Space, a: Floats, b: Floats, budget: Budget, greed: float, divisions: float, max_cells: int
+) -> Floats:
+    """The waypoints between a and b."""
+    finest = FINEST * space.clearance
+    search = np.array([(ROOT + 1, divisions, finest, greed, math.inf)], SEARCH)
+    cells = np.empty(1 << 12, CELL)
+    cells[: ROOT + 1] = np.zeros(1, CELL)
+    ends = np.array([a, b])
+    cells["point"][:ROOT], cells["low"][:ROOT], cells["high"][:ROOT] = ends, ends - 2 * finest, ends + 2 * finest
+    cells["low"][ROOT], cells["high"][ROOT] = _root(space, ends)
+    cells["state"][: ROOT + 1], cells["has_point"][:ROOT] = (FREE, FREE, UNSEEN), True
+    cells["key"][GOAL : ROOT + 1], cells["reached"][START] = math.inf, True
+    heap, scratch = np.empty((1 << 12, 2)), np.empty(len(cells), np.int32)
+    heap[:2] = (1, 0), (0, START)
+
+    for steps in budget.slices(200):
+        outcome = search_route(space.scene, search, cells, heap, scratch, steps)
+        if outcome == FOUND:
+            parents, chain = cells["parent"], [GOAL]
+            while chain[-1] != START:
+                chain.append(int(parents[chain[-1]]))
+            way: Floats = cells["point"][chain[-2:0:-1]]
+            return way
+        if outcome == EXHAUSTED:
+            raise NoPath(
+                f"no path from ({a[0]:.1f}, {a[1]:.1f}, {a[2]:.1f}) to ({b[0]:.1f}, {b[1]:.1f}, {b[2]:.1f}) keeps a "
+                f"clearance of {space.clearance:g} m within the allowed heights and extent; lower the clearance or "
+                "margin, widen the band or bounds, or move a stop"
+            )
+        if search["count"][0] > max_cells:
+            break
+        if outcome == FULL:
+            if heap[0, 0] / len(heap) > search["count"][0] / len(cells):
+                heap = doubled(heap)
+            else:
+                cells, scratch = doubled(cells), np.empty(2 * len(cells), np.int32)
+    raise GaveUp
+
+
+def search_box(space: Space, points: Floats) -> Floats:
+    """(2, 3): the space's box, closed on its open sides with room to pass round every solid."""
+    box = space.box
+    if (np.abs(box) < FAR / 2).all():
+        return box
+    content = np.vstack([points, space.geometry.content])
+    low, high = np.fmin.reduce(content), np.fmax.reduce(content)
+    high[2] += max(space.rule("min_agl"), 0)
+    room = 2 * space.rule("comfort")
+    return np.where(np.abs(box) < FAR / 2, box, np.clip([low - room, high + room], *box))
+
+
+def _root(space: Space, ends: Floats) -> Floats:
+    """The search's first box. It is square, and its parts line up with the cells of an unrotated grid."""
+    low, high = search_box(space, ends)
+    world = space.geometry.world
+    side = max((high - low)[:2].max(), space.clearance)
+    grain = [
+        (grid.lattice.resolution, (*grid.lattice.origin, low[2])) for grid in world.occupancy if not grid.lattice.yaw
+    ]
+    grain += [(cloud.voxel, (0.0, 0.0, 0.0)) for cloud in world.points if cloud.voxel]
+    tall = max(high[2] - low[2], FINEST * space.clearance)
+    if grain:
+        step, anchor = grain[0]
+        low = anchor + np.floor((low - anchor) / step + 1e-9) * step
+        side = step * 2 ** math.ceil(math.log2(max((high - low)[:2].max() / step, 1)) - 1e-9)
+        if world.points:
+            tall = step * 2 ** math.ceil(math.log2(max((high - low)[2] / step, 1)) - 1e-9)
+    return np.array([low, low + (side, side, tall)])  # noqa: RUF005 (arrays)

@@ -1,0 +1,99 @@
+"""Turns point clouds into solids."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from uav_planner.arrays import Array, Floats, frozen
+from uav_planner.errors import InvalidInput
+from uav_planner.kernels.rasters import box_of_points, lowest_in_cells, points_in_mask
+from uav_planner.kernels.shapes import POINT, POST, PRISM
+from uav_planner.kernels.vectors import FAR
+from uav_planner.world.forest import Forest, plant, upright_prisms
+from uav_planner.world.layers import Points
+
+MAX_FLOOR_CELLS = 2_000_000
+
+
+def box_of(cloud: Points) -> Floats:
+    box = np.array([[math.inf] * 3, [-math.inf] * 3])
+    box_of_points(frozen(cloud.xyz), box)
+    return box
+
+
+def cloud_solids(cloud: Points, xyz: Floats) -> Forest:
+    """The solids of `xyz`, some or all of the cloud's points."""
+    if cloud.voxel is None or not len(xyz):
+        return plant(xyz, POST if cloud.solid_below else POINT)
+    first, last = np.floor(box_of(cloud) / cloud.voxel).astype(np.int64)
+    spans = last - first + 2  # a spare layer keeps runs in neighbouring columns apart
+    if math.prod(spans.tolist()) >= 2**62:
+        raise InvalidInput(f"voxel {cloud.voxel:g} m is too small for a cloud this large; raise it, or leave it out")
+    keys = np.zeros(len(xyz), np.int64)
+    for axis in range(3):
+        keys *= spans[axis]
+        keys += np.floor(xyz[:, axis] / cloud.voxel).astype(np.int64) - first[axis]
+    keys.sort()
+    # One box for each column, or for each unbroken vertical run.
+    ends = np.flatnonzero(np.diff(keys // spans[2]) if cloud.solid_below else np.diff(keys) > 1)
+    low, high = (
+        (np.column_stack(np.unravel_index(keys[rows], spans)) + first + side) * cloud.voxel
+        for side, rows in enumerate((np.append(0, ends + 1), np.append(ends, len(keys) - 1)))
+    )
+    if cloud.solid_below:
+        low[:, 2] = -FAR
+    return plant(upright_prisms(low, high), PRISM)
+
+
+def near_path(xyz: Floats, path: Floats, reach: float) -> Floats:
+    """The points that may be within `reach` of the path, as seen from above."""
+    lengths = np.append(0, np.linalg.norm(np.diff(path[:, :2], axis=0), axis=1).cumsum())
+    size = max(2 * reach, lengths[-1] / 500)
+    places = np.linspace(0, lengths[-1], int(lengths[-1] / size) + 2)
+    corner = path[:, :2].min(0) - 2 * size
+    col, row = (((np.interp(places, lengths, path[:, axis]) - corner[axis]) / size).astype(int) for axis in (0, 1))
+    mask = np.zeros((row.max() + 2, col.max() + 2), bool)
+    for down, across in np.ndindex(3, 3):
+        mask[row + down - 1, col + across - 1] = True
+    chosen = np.empty(len(xyz), bool)
+    points_in_mask(frozen(xyz), corner[0], corner[1], size, mask, chosen)
+    return xyz.compress(chosen, axis=0)
+
+
+class Floor(NamedTuple):
+    """The lowest point in each cell of a survey. A gap takes the nearest cell's, so it is no way underground."""
+
+    heights: Floats
+    corner: Floats
+    size: float
+    leaky: Array  # the cells in which a vehicle could sink between the points
+
+    def at(self, xy: Floats) -> Floats:
+        col, row = np.clip((xy - self.corner) // self.size, 0, np.array(self.heights.shape[::-1]) - 1).astype(int).T
+        heights: Floats = self.heights[row, col]
+        return heights
+
+    def solids(self) -> Forest:
+        row, col = np.nonzero(self.leaky)
+        xy = self.corner + self.size * np.column_stack([col, row])
+        low, high = (
+            np.column_stack([xy, np.full(len(xy), -FAR)]),
+            np.column_stack([xy + self.size, self.heights[row, col]]),
+        )
+        return plant(upright_prisms(low, high), PRISM)
+
+
+def floor_of(cloud: Points, clearance: float) -> Floor:
+    low, high = box_of(cloud)[:, :2]
+    sealed = 0.7 * clearance  # no vehicle fits beside a point in a cell of this size
+    cells = min(len(cloud.xyz), MAX_FLOOR_CELLS)
+    size = max(sealed, math.sqrt((high - low).prod() / cells), (high - low).max() / cells)
+    heights = np.full(((high - low)[::-1] / size).astype(int) + 1, math.inf)
+    lowest_in_cells(frozen(cloud.xyz), low[0], low[1], size, heights)
+    gaps = np.isinf(heights)
+    if gaps.any():
+        from scipy.ndimage import distance_transform_edt
+
+        heights = heights[tuple(distance_transform_edt(gaps, return_distances=False, return_indices=True))]
+    return Floor(heights, low, size, gaps | (size > sealed))

@@ -1,0 +1,59 @@
+"""Bounding-volume trees over convex shapes; see kernels.shapes for their rows."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from uav_planner.arrays import Array, Floats
+from uav_planner.kernels.shapes import POST
+from uav_planner.kernels.tree import INDEX_BITS, NODE, build_tree, morton_keys
+
+
+class Forest(NamedTuple):
+    nodes: Array
+    data: Floats
+
+
+EMPTY = Forest(np.empty(0, NODE), np.empty(0))
+
+
+def plant(shapes: Floats, kind: int) -> Forest:
+    """One tree over rows of one kind."""
+    if not len(shapes):
+        return EMPTY
+    keys = np.empty(len(shapes), np.int64)
+    morton_keys(np.require(shapes, np.float64, ["C", "W"]).reshape(-1), kind, keys)
+    keys.sort()
+    data = shapes.take(keys & ((1 << INDEX_BITS) - 1), axis=0).reshape(-1)
+    leaf_size = 1 if len(shapes) < 100_000 and kind > POST else 4 if kind > POST or len(shapes) < 500_000 else 16
+    pending = np.empty((128, 2), np.int64)
+    count = 2 * len(shapes) - 1 if leaf_size == 1 else build_tree(data, kind, keys, leaf_size, pending, EMPTY.nodes)
+    nodes = np.empty(count, NODE)
+    build_tree(data, kind, keys, leaf_size, pending, nodes)
+    return Forest(nodes, data)
+
+
+def join(forests: Sequence[Forest]) -> Forest:
+    forests = [forest for forest in forests if len(forest.nodes)]
+    if len(forests) < 2:
+        return forests[0] if forests else EMPTY
+    nodes = np.concatenate([forest.nodes.view(np.uint8) for forest in forests]).view(NODE)  # bytes copy faster
+    first_node = first_number = 0
+    for forest in forests:
+        nodes["first"][first_node : first_node + len(forest.nodes)] += first_number
+        first_node, first_number = first_node + len(forest.nodes), first_number + len(forest.data)
+    return Forest(nodes, np.concatenate([forest.data for forest in forests]))
+
+
+def prisms(centres: Floats, half_sizes: Floats, bottom: Floats | float, top: Floats | float, yaw: float = 0) -> Floats:
+    """Rows of kind PRISM for rectangles that share one rotation."""
+    rows = np.zeros((len(centres), 9))
+    rows[:, :2], rows[:, 2:4], rows[:, 4:6] = centres, (np.cos(yaw), np.sin(yaw)), half_sizes
+    rows[:, 7], rows[:, 8] = bottom, top
+    return rows
+
+
+def upright_prisms(low: Floats, high: Floats) -> Floats:
+    """Rows of kind PRISM for boxes with these (n, 3) corners."""
+    return prisms((low[:, :2] + high[:, :2]) / 2, (high[:, :2] - low[:, :2]) / 2, low[:, 2], high[:, 2])

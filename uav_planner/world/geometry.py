@@ -1,0 +1,148 @@
+"""A World as the kernels see it: one forest of solids, one terrain and an extent."""
+
+import itertools
+import math
+from collections.abc import Callable, Hashable
+from functools import cached_property, partial
+from typing import Any, TypeVar
+
+import numpy as np
+
+from uav_planner.arrays import Floats
+from uav_planner.errors import InvalidInput
+from uav_planner.kernels.terrain import Terrain
+from uav_planner.kernels.vectors import FAR
+from uav_planner.world import clouds, solids
+from uav_planner.world.forest import Forest, join
+from uav_planner.world.layers import Elevation, Occupancy
+from uav_planner.world.terrain import ground_round, terrain_of
+from uav_planner.world.warp import fit_warp
+from uav_planner.world.world import World
+
+Piece = TypeVar("Piece")
+
+
+class Geometry:
+    """`previous` lends the work on unchanged layers. With `near`, a path, only what could touch it is prepared."""
+
+    def __init__(
+        self, world: World, clearance: float, previous: "Geometry | None" = None, near: Floats | None = None
+    ) -> None:
+        self.world, self.clearance = world, clearance
+        self._pieces: dict[Hashable, Any] = {}
+        self._lent = previous._pieces if previous else {}
+        self.terrain: Terrain = self._piece(("terrain", world.elevation), partial(terrain_of, world.elevation))
+        self._boxes = [self._piece(("box", cloud), partial(clouds.box_of, cloud)) for cloud in world.points]
+        self._floors = [
+            self._piece(("floor", cloud, clearance), partial(clouds.floor_of, cloud, clearance))
+            for cloud in world.points
+            if cloud.solid_below
+        ]
+        parts = self._parts(near)
+        self.forest: Forest = self._piece(tuple(parts), lambda: join(list(parts.values())))
+        self.extent = self._extent()
+        self._lent = {}
+
+    def _piece(self, key: Hashable, make: Callable[[], Piece]) -> Piece:
+        """Layers are immutable and compare by identity, so a key of the layers used says when work can be reused."""
+        piece: Piece = self._lent[key] if key in self._lent else make()
+        self._pieces[key] = piece
+        return piece
+
+    def _parts(self, near: Floats | None) -> dict[Hashable, Forest]:
+        world, clearance = self.world, self.clearance
+        ground = (world.elevation, None if world.has_ground else (world.points, clearance))
+        makers: dict[Hashable, Callable[[], Forest]] = {}
+        for grid in world.occupancy:
+            key = (grid, ground, clearance) if grid.height < math.inf else grid
+            makers[key] = partial(solids.occupancy_solids, grid, self._ground_range, clearance)
+        for cloud in world.points:
+            xyz = cloud.xyz if near is None else clouds.near_path(cloud.xyz, near, clearance + 2 * (cloud.voxel or 0))
+            makers[cloud] = partial(clouds.cloud_solids, cloud, xyz)
+        for cloud, floor in zip((cloud for cloud in world.points if cloud.solid_below), self._floors, strict=True):
+            makers[cloud, clearance] = floor.solids
+        for boxes in world.boxes:
+            makers[boxes] = partial(solids.box_solids, boxes)
+        if len(world.cylinders):
+            key = (world.cylinders.tobytes(), ground)
+            makers[key] = partial(solids.cylinder_solids, world.cylinders, self._ground_range)
+        if world.zones:
+            known = self._ground_range if world.has_ground else None
+            makers[world.zones, ground] = partial(solids.zone_solids, world.zones, known, bool(world.elevation))
+        return {key: self._piece(("solids", key), make) for key, make in makers.items()}
+
+    def _ground_range(self, xy: Floats, radius: Floats | float) -> Floats:
+        """What things stand on. Without a ground, that is a survey's floor, or the bottom of the clouds if above 0."""
+        if self.world.elevation:
+            return ground_round(self.terrain, xy, radius)
+        base = np.zeros(len(xy))
+        if not self.world.has_ground:
+            base += max([0.0, *(box[0, 2] for box in self._boxes)])
+            base = np.max([base, *(floor.at(xy) for floor in self._floors)], axis=0)
+        return np.column_stack([base] * 3)
+
+    def _extent(self) -> Floats:
+        """(2, 3): `bounds`, else what the maps cover; infinite where nothing limits it."""
+        world = self.world
+        if world.bounds:
+            return np.array([world.bounds.min, world.bounds.max])
+        extent = self.coverage()
+        surveys = [
+            box for cloud, box in zip(world.points, self._boxes, strict=True) if cloud.solid_below and cloud.bounded
+        ]
+        if surveys:
+            extent[0, :2] = np.maximum(extent[0], np.min(surveys, axis=(0, 1)))[:2]
+            extent[1, :2] = np.minimum(extent[1], np.max(surveys, axis=(0, 1)))[:2]
+        if (extent[0] > extent[1]).any():
+            raise InvalidInput("the maps have no area in common; check their origins and coordinate systems")
+        return extent
+
+    def coverage(self) -> Floats:
+        """(2, 3): a box outside which some map's edge makes everything solid."""
+        box = np.array([[-math.inf] * 3, [math.inf] * 3])
+        outlines = [_outline(grid) for grid in self.world.occupancy if grid.bounded]
+        outlines += [place["centre"] + [[-1], [1]] * place["half_size"] for place in self.terrain.placement]
+        outlines += [np.array([layer.known.min, layer.known.max]) for layer in self.world.boxes if layer.known]
+        for outline in outlines:
+            axes = outline.shape[1]
+            box[0, :axes], box[1, :axes] = (
+                np.maximum(box[0, :axes], outline.min(0)),
+                np.minimum(box[1, :axes], outline.max(0)),
+            )
+        return box
+
+    @cached_property
+    def content(self) -> Floats:
+        """(2, 3): a box round the solids and the terrain, ignoring what is unbounded; NaN if there is nothing."""
+        box = np.full((2, 3), np.nan)
+        for axis, side in itertools.product(range(3), ("low", "high")):
+            values = self.forest.nodes[side][:, axis]
+            if (values := values[np.abs(values) < FAR / 2]).size:
+                box[:, axis] = np.fmin(box[0, axis], values.min()), np.fmax(box[1, axis], values.max())
+        highest = self.terrain.pyramid[:, 1]
+        box[1, 2] = np.fmax(
+            box[1, 2], highest.max(where=np.isfinite(highest), initial=-FAR) if len(highest) else np.nan
+        )
+        return box
+
+    def covers(self, point: Floats) -> bool:
+        """Whether a point is over every map. The extent is only a box, and a map may be turned within it."""
+        for grid in self.world.occupancy:
+            corner, across, up, _ = _outline(grid)
+            shares = [(point[:2] - corner) @ (side - corner) / ((side - corner) ** 2).sum() for side in (across, up)]
+            if grid.bounded and not 0 <= min(shares) <= max(shares) <= 1:
+                return False
+        return not self.world.elevation or any(_over_raster(layer, point) for layer in self.world.elevation)
+
+
+def _over_raster(layer: Elevation, point: Floats) -> bool:
+    terrain = terrain_of([layer])
+    if np.isfinite(ground_round(terrain, point[None, :2], 0.0)[0, 0]):
+        return True
+    cells = fit_warp(layer).to_cells(point[None, :2])[0]
+    return bool((cells >= 0).all() and (cells <= layer.heights.shape[::-1]).all())
+
+
+def _outline(grid: Occupancy) -> Floats:
+    rows, cols = grid.blocked.shape
+    return np.column_stack(grid.lattice(np.array([0.0, cols, 0, cols]), np.array([0.0, 0, rows, rows])))

@@ -1,0 +1,142 @@
+"""Turns occupancy grids, cylinders, boxes and zones into solids."""
+
+import math
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+
+from uav_planner.arrays import Floats, frozen
+from uav_planner.errors import InvalidInput
+from uav_planner.kernels.rasters import cover_with_rectangles
+from uav_planner.kernels.shapes import PRISM, TRIANGLE
+from uav_planner.kernels.vectors import FAR
+from uav_planner.world.forest import Forest, join, plant, prisms, upright_prisms
+from uav_planner.world.layers import Agl, Boxes, Occupancy, Zone
+
+# For (n, 2) places and radii: rows of the ground there, and the lowest and highest that it may be within the radius.
+GroundRange = Callable[[Floats, Floats | float], Floats]
+
+MAX_RECTANGLES = 8_000_000
+OUTSIDE = 1e3  # metres; the thickness of what surrounds a keep-in zone, whose box also limits the extent
+ZONE_TILES = 24  # a zone whose heights follow the terrain is cut into this many tiles each way
+
+
+def occupancy_solids(layer: Occupancy, ground: GroundRange, clearance: float) -> Forest:
+    rows, cols = layer.blocked.shape
+    blocked, scratch = frozen(layer.blocked.view(np.uint8)), np.empty(cols, np.int64)
+    count, room = 1 << 16, 0
+    while count > room:
+        if count > MAX_RECTANGLES:
+            raise InvalidInput(
+                f"the occupancy map has {count:,} separate patches; remove its noise or coarsen it, "
+                f"to {MAX_RECTANGLES:,} or fewer"
+            )
+        cells, room = np.empty((count, 4), np.int32), count
+        count = cover_with_rectangles(blocked, scratch, cells)
+
+    def columns(corners: Floats, height: float) -> Forest:
+        middle = (corners[:, :2] + corners[:, 2:]) / 2
+        centres = np.column_stack(layer.lattice(middle[:, 0], middle[:, 1]))
+        half_sizes = (corners[:, 2:] - middle) * layer.lattice.resolution
+        top: Floats | float = FAR
+        if height < FAR:
+            top = np.fmin(ground(centres, np.hypot(*half_sizes.T) + clearance)[:, 2] + height, FAR)
+        return plant(prisms(centres, half_sizes, -FAR, top, layer.lattice.yaw), PRISM)
+
+    wide = rows + cols
+    beyond = [
+        [-wide, -wide, 0, 2 * wide],
+        [cols, -wide, 2 * wide, 2 * wide],
+        [0, -wide, cols, 0],
+        [0, rows, cols, 2 * wide],
+    ]
+    edges = [columns(np.array(beyond, float), math.inf)] if layer.bounded else []
+    return join([columns(cells[:count].astype(float), layer.height), *edges])
+
+
+def cylinder_solids(cylinders: Floats, ground: GroundRange) -> Forest:
+    """A cylinder on unknown ground has no top."""
+    axes = cylinders[:, :2]
+    rows = prisms(axes, np.zeros_like(axes), -FAR, np.fmin(ground(axes, 0.0)[:, 0] + cylinders[:, 3], FAR))
+    rows[:, 6] = cylinders[:, 2]
+    return plant(rows, PRISM)
+
+
+def box_solids(layer: Boxes) -> Forest:
+    solids = [plant(upright_prisms(layer.corners[:, :3], layer.corners[:, 3:]), PRISM)]
+    if layer.known:
+        known = np.array([layer.known.min, layer.known.max])
+        slabs = np.tile(known + [[-OUTSIDE], [OUTSIDE]], (6, 1, 1))  # noqa: RUF005 (arrays)
+        for slab, (side, axis) in zip(slabs, np.ndindex(2, 3), strict=True):
+            slab[1 - side, axis] = known[side, axis]
+        solids.append(plant(upright_prisms(slabs[:, 0], slabs[:, 1]), PRISM))
+    return join(solids)
+
+
+def zone_solids(zones: Sequence[Zone], ground: GroundRange | None, follow_terrain: bool) -> Forest:
+    """`ground` is None in a world that has none."""
+    return plant(np.vstack([_zone_triangles(zone, ground, follow_terrain) for zone in zones]), TRIANGLE)
+
+
+def _zone_triangles(zone: Zone, ground: GroundRange | None, follow_terrain: bool) -> Floats:
+    import shapely
+
+    levels = (zone.floor, zone.ceiling)
+    if ground is None and any(isinstance(level, Agl) for level in levels):
+        raise InvalidInput("a zone has an agl height, but a world of points has no ground; give it as z or amsl")
+    shape = zone.polygon
+    x0, y0, x1, y1 = shape.bounds
+    pieces = shape
+    if follow_terrain and any(isinstance(level, Agl) for level in levels):
+        x, y = np.linspace(x0, x1, ZONE_TILES + 1), np.linspace(y0, y1, ZONE_TILES + 1)[:, None]
+        pieces = shapely.get_parts(shapely.intersection(shape, shapely.box(x[:-1], y[:-1], x[1:], y[1:]).ravel()))
+    inside = _triangles(pieces)
+
+    lowest = highest = np.zeros(len(inside))
+    if ground is not None:
+        corners = inside[:, :6].reshape(-1, 3, 2)
+        centres = (corners.min(1) + corners.max(1)) / 2
+        _, lowest, highest = ground(centres, np.linalg.norm(corners - centres[:, None], axis=2).max(1)).T
+        if zone.ceiling.metres <= 0 if isinstance(zone.ceiling, Agl) else _buried(zone, ground):
+            raise InvalidInput("a zone lies wholly underground; its floor and ceiling are z unless given as {agl: N}")
+
+    def level(value: float | Agl, ground_z: Floats) -> Floats:
+        heights: Floats = np.clip(ground_z + value.metres if isinstance(value, Agl) else value, -FAR, FAR)
+        return heights
+
+    def extruded(triangles: Floats, bottom: Floats | float, top: Floats | float) -> Floats:
+        rows = triangles.copy()
+        rows[:, 7], rows[:, 8] = bottom, top
+        solid: Floats = rows[rows[:, 7] < rows[:, 8]]
+        return solid
+
+    if zone.keep == "out":
+        return extruded(inside, level(zone.floor, lowest), level(zone.ceiling, highest))
+    outside = _triangles(shapely.box(x0 - OUTSIDE, y0 - OUTSIDE, x1 + OUTSIDE, y1 + OUTSIDE) - shape)
+    under, over = extruded(inside, -FAR, level(zone.floor, highest)), extruded(inside, level(zone.ceiling, lowest), FAR)
+    return np.vstack([extruded(outside, -FAR, FAR), under, over])
+
+
+def _buried(zone: Zone, ground: GroundRange) -> bool:
+    """Whether the ground is above the ceiling all round the outline, and on a lattice inside it."""
+    import shapely
+
+    if zone.ceiling == math.inf:
+        return False
+    x0, y0, x1, y1 = zone.polygon.bounds
+    x, y = (axis.ravel() for axis in np.meshgrid(np.linspace(x0, x1, 32), np.linspace(y0, y1, 32)))
+    outline = shapely.get_coordinates(shapely.segmentize(zone.polygon, zone.polygon.length / 256))
+    heights = ground(np.vstack([outline, np.column_stack([x, y])[shapely.contains_xy(zone.polygon, x, y)]]), 0.0)[:, 0]
+    return bool(zone.ceiling <= np.fmin.reduce(heights))
+
+
+def _triangles(shapes: Any) -> Floats:
+    import shapely
+
+    triangles = shapely.get_parts(shapely.constrained_delaunay_triangles(shapes))
+    corners = shapely.get_coordinates(triangles).reshape(-1, 4, 2)[:, :3]
+    (ux, uy), (vx, vy) = (corners[:, 1] - corners[:, 0]).T, (corners[:, 2] - corners[:, 0]).T
+    area = ux * vy - uy * vx
+    corners = np.where(area[:, None, None] < 0, corners[:, ::-1], corners)[area != 0]
+    return np.column_stack([corners.reshape(-1, 6), np.zeros((len(corners), 3))])

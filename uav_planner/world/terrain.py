@@ -1,0 +1,72 @@
+"""Prepares elevation layers for the kernels."""
+
+import math
+from collections.abc import Sequence
+from weakref import WeakKeyDictionary
+
+import numpy as np
+
+from uav_planner.arrays import Array, Floats, frozen
+from uav_planner.errors import InvalidInput
+from uav_planner.kernels.terrain import BASE_LEVEL, PLACEMENT, Terrain, fill_pyramid, sample_ground
+from uav_planner.world.layers import Elevation
+from uav_planner.world.warp import fit_warp
+
+CHORD_ERROR = 2e-4  # metres of height that taking a short leg as straight in the raster may cost
+MAX_WARP_ERROR = 0.01  # metres of height
+
+_NO_HEIGHTS = frozen(np.empty((0, 0), np.float32))
+NO_TERRAIN = Terrain(np.empty(0, PLACEMENT), _NO_HEIGHTS, _NO_HEIGHTS, np.empty((0, 3)))
+
+_prepared: WeakKeyDictionary[Elevation, Terrain] = WeakKeyDictionary()
+
+
+def terrain_of(layers: Sequence[Elevation]) -> Terrain:
+    if not layers:
+        return NO_TERRAIN
+    if len(layers) > 1:
+        from uav_planner.world.mosaic import mosaic
+
+        return _prepare(*mosaic(layers))
+    if layers[0] not in _prepared:
+        _prepared[layers[0]] = _prepare(layers[0], layers[0].heights)
+    return _prepared[layers[0]]
+
+
+def _prepare(layer: Elevation, low: Array) -> Terrain:
+    warp = fit_warp(layer)
+    placement = np.zeros(1, PLACEMENT)
+    placement["centre"], placement["half_size"] = warp.box.mean(0), (warp.box[1] - warp.box[0]) / 2
+    placement["warp"], placement["cell"] = warp.coefficients, warp.cell
+    blocks = 0
+    for level in range(BASE_LEVEL, len(placement["levels"][0])):
+        rows, cols = ((side >> level) + 1 for side in layer.heights.shape)
+        placement["levels"][0, level] = blocks, cols
+        blocks += rows * cols
+    pyramid = np.tile([math.inf, -math.inf, 0.0], (blocks, 1))
+    terrain = Terrain(placement, frozen(layer.heights), frozen(np.ascontiguousarray(low, np.float32)), pyramid)
+    fill_pyramid(terrain)
+
+    steepest = pyramid[:, 2].max(where=np.isfinite(pyramid[:, 2]), initial=0.01)
+    placement["straight"] = math.sqrt(8 * CHORD_ERROR / (steepest * warp.curvature + 1e-30))
+    placement["error"] = error = steepest * warp.error * max(warp.cell)
+    if error > max(MAX_WARP_ERROR, 0.01 * min(warp.cell)):
+        raise InvalidInput(
+            f"the elevation layer is too large for one flat frame (heights could be {error:.2g} m off); "
+            "give `bounds`, or crop it to a few hundred kilometres"
+        )
+    return terrain
+
+
+def ground_round(terrain: Terrain, xy: Floats, radius: Floats | float) -> Floats:
+    """Rows of: the ground at each place, and bounds on the lowest and highest within `radius` of it."""
+    discs, heights = np.empty((2, len(xy), 3))
+    discs[:, :2], discs[:, 2] = xy, radius
+    sample_ground(terrain, discs, heights)
+    return heights
+
+
+def ground_heights(layers: Sequence[Elevation], xy: Floats) -> Floats:
+    """The highest of the layers that have data at each place."""
+    heights: Floats = np.fmax.reduce([ground_round(terrain_of([layer]), xy, 0.0)[:, 0] for layer in layers])
+    return heights
