@@ -23,15 +23,20 @@ _FLAGS = {"true": True, "yes": True, "on": True, "1": True, "false": False, "no"
 
 def read_yaml(path: Path) -> Any:
     """The file's one document, as dicts, lists, text and None."""
+    data = limited(path, MAX_MEGABYTES).read_bytes()
     try:
-        events = yaml.parse(limited(path, MAX_MEGABYTES).read_bytes(), getattr(yaml, "CBaseLoader", yaml.BaseLoader))
+        events = yaml.parse(data, getattr(yaml, "CBaseLoader", yaml.BaseLoader))
         composer = _Composer(events)
         values = (composer.value(next(events)) for event in events if isinstance(event, yaml.DocumentStartEvent))
         documents = [value for value in values if value is not None]
     except yaml.MarkedYAMLError as error:
-        line = error.problem_mark.line + 1 if error.problem_mark else 1
+        unclosed = "block" not in str(error.context)  # then name the line where it began
+        mark = (unclosed and error.context_mark) or error.problem_mark
+        line = mark.line if mark else 0
+        text = b"".join(data.splitlines()[line : line + 1]).decode(errors="replace")
         raise InvalidInput(
-            f"line {line} is not valid YAML ({error.problem}); check its brackets, quotes and indentation (no tabs)"
+            f"line {line + 1}, {text!r:.80}, is not valid YAML ({error.problem}); check its brackets and quotes, "
+            "and that it is indented and spaced with plain spaces"
         ) from None
     except yaml.YAMLError:
         raise InvalidInput("this is not UTF-8 text; give a YAML file, saved as UTF-8") from None

@@ -3,6 +3,7 @@
 import contextlib
 import warnings
 from collections.abc import Iterator, Sequence
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -17,6 +18,7 @@ from uav_planner.world import Elevation
 
 AMPLE_CELLS = 25_000_000  # room for detours is cut back to stay under this
 MAX_WINDOW_CELLS = 60_000_000
+AMPLE_DETOUR, LEAST_DETOUR = 5000.0, 250.0  # metres round the stops
 _STRIP_CELLS = 2_000_000
 _BAND_UNITS = {
     **dict.fromkeys(("m", "metre", "metres", "meter", "meters"), METRES["m"]),
@@ -68,6 +70,11 @@ class Raster:
     def to_world(self, col: Floats, row: Floats) -> tuple[Floats, Floats]:
         (a, b, c), (d, e, f) = self._affine
         return self._projection(a * col + b * row + c, d * col + e * row + f)
+
+    @cached_property
+    def cell_area(self) -> float:
+        x, y = self.to_world(*(self.size[:, None] / 2 + np.eye(2, 3, 1)))
+        return abs(np.linalg.det([x[1:] - x[0], y[1:] - y[0]]))
 
     def to_cells(self, xy: Floats) -> Floats:
         """The (n, 2) column and row of world points; not finite where the CRS cannot show them."""
@@ -154,19 +161,34 @@ def read_elevation(rasters: Sequence[Raster], area: Floats | None, stops: Floats
     `room` is the least that is read beyond either, in metres.
     """
 
-    def cells(windows: list[Window]) -> int:
-        return sum(width * height for _, _, width, height in windows)
-
     windows = [raster.window(area, room) for raster in rasters]
     if len(stops):
-        detour = max(2000.0, float(np.hypot(*np.ptp(stops, axis=0))))
-        while cells(windows) > AMPLE_CELLS and detour > 250:
-            windows = min(windows, [raster.window(stops, detour + room) for raster in rasters], key=cells)
+        span = float(np.hypot(*np.ptp(stops, axis=0)))
+        detour = max(AMPLE_DETOUR, span)
+        while (_cells(windows) > AMPLE_CELLS and detour > LEAST_DETOUR) or (
+            _would_coarsen(rasters, windows) and detour > max(2 * LEAST_DETOUR, span / 2)
+        ):
+            windows = min(windows, [raster.window(stops, detour + room) for raster in rasters], key=_cells)
             detour *= 0.9
-    if cells(windows) > MAX_WINDOW_CELLS:
+    if _cells(windows) > MAX_WINDOW_CELLS:
         raise InvalidInput(
-            f"the mission needs {cells(windows):,} cells of elevation, and the limit is {MAX_WINDOW_CELLS:,}; give "
+            f"the mission needs {_cells(windows):,} cells of elevation, and the limit is {MAX_WINDOW_CELLS:,}; give "
             "smaller 'bounds' or a shorter mission, or coarsen the raster (gdalwarp -r max -tr ...)"
         )
     layers = [raster.read(window) for raster, window in zip(rasters, windows, strict=True)]
     return [layer for layer in layers if layer]
+
+
+def _cells(windows: list[Window]) -> int:
+    return sum(width * height for _, _, width, height in windows)
+
+
+def _would_coarsen(rasters: Sequence[Raster], windows: list[Window]) -> bool:
+    """Whether a fine survey would lose detail because a wide, coarse layer is merged on its lattice."""
+    layers = [(raster.cell_area, _cells([window])) for raster, window in zip(rasters, windows, strict=True)]
+    areas = [area for area, cells in layers if cells]
+    if not areas or max(areas) < 1.1 * min(areas):
+        return False
+    from uav_planner.world.mosaic import MAX_RESAMPLED_CELLS
+
+    return sum(area * cells for area, cells in layers) / min(areas) > MAX_RESAMPLED_CELLS

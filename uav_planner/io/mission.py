@@ -8,13 +8,15 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from uav_planner.arrays import Floats
+from uav_planner.arrays import Floats, unknown_name
 from uav_planner.errors import GoalBlocked, GoalOutside, InvalidInput, PlanningError, StartBlocked, StartOutside
 from uav_planner.io.document import Section, as_list, read_yaml
+from uav_planner.io.frame import MAX_RANGE
 from uav_planner.io.reading import reading, recording_files
 from uav_planner.io.site import Site
 from uav_planner.limits import Limits, Stop
 from uav_planner.objectives import Objective, Terms, weights_of
+from uav_planner.optimizers import PLANNERS
 from uav_planner.result import Plan
 from uav_planner.world import Agl, World
 
@@ -118,7 +120,10 @@ def _settings(mission: Section) -> dict[str, Any]:
 
 
 def _planner(mission: Section) -> str:
-    return str(mission.get("planner", Mission.planner)).strip().lower().replace("-", "_")
+    name = str(mission.get("planner", Mission.planner)).strip().lower().replace("-", "_")
+    if name not in PLANNERS:
+        raise unknown_name("planner", mission["planner"], PLANNERS)
+    return name
 
 
 def _objective(value: Any) -> Objective:
@@ -150,6 +155,9 @@ def _places(mission: Section) -> list[Section]:
 
 
 def _stop(site: Site, world: World, place: Section, xy: Floats) -> Stop:
+    if world.origin and (distance := math.hypot(*xy)) > MAX_RANGE:
+        outside = StartOutside if place.name == "start" else GoalOutside
+        raise outside(f"{place.name} is {distance / 1000:,.0f} km from the world's origin; check its coordinates")
     kind = place.one_of("z", "agl", "amsl")
     z = place.number(kind)
     if kind == "amsl":

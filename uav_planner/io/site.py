@@ -10,7 +10,7 @@ from uav_planner.arrays import Array, Floats
 from uav_planner.errors import InvalidInput
 from uav_planner.io.document import Section, as_list, numbers
 from uav_planner.io.elevation import Raster, read_elevation
-from uav_planner.io.frame import METRES, WGS84, Frame, lat_lon, parse_crs
+from uav_planner.io.frame import MAX_RANGE, METRES, WGS84, Frame, lat_lon, parse_crs
 from uav_planner.io.occupancy import UNKNOWN_RULES, read_occupancy
 from uav_planner.world import Agl, Bounds, Boxes, Occupancy, Origin, Points, World, Zone
 
@@ -159,6 +159,8 @@ class Site:
         if is_layer and self.frame.origin is None:
             self.frame.place(parse_crs(WGS84), lon, lat, place.name)
         x, y = self.frame.locate(lat, lon, place.name)
+        if is_layer and (distance := math.hypot(x, y)) > MAX_RANGE:
+            raise InvalidInput(f"{place.name} is {distance / 1000:,.0f} km from the origin; check its lat and lon")
         return x, y
 
 

@@ -28,6 +28,8 @@ _UNITS = {
     "mm": 0.001,
 }
 _NUMBER = re.compile(r"[-+\N{MINUS SIGN}]?(\d+([.,]\d+|\.)?|\.\d+)(e[-+]?\d+)?|[-+]?(nan|inf)", re.IGNORECASE)
+_GROUPED = re.compile(r"[-+]?\d{1,3}(?P<gap>[.,'\u2019\s])\d{3}((?P=gap)\d{3})*(?P<fraction>(?!(?P=gap))[.,]\d+)?")
+_NOTE = re.compile(r"//|#(?!N/A|[A-Z/0]+[!?])|(?i:total|sum)\W*$")  # a comment or a total, but not #DIV/0!
 _THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2}(,\d{3})+")
 
 
@@ -55,6 +57,8 @@ def read_table(
         warnings.simplefilter("ignore", UserWarning)  # NumPy's, for a batch of empty lines
         lines = iter(lambda: file.readline(MAX_LINE), "")
         head = list(itertools.islice(lines, MAX_TITLE_LINES))
+        if "\0" in "".join(head):
+            raise UnicodeError
         layout = _find_layout(head, needed, optional, cloud)
         batches, rows = [np.empty((0, len(layout.columns)))], 0
         for batch in _batches(itertools.chain(head[layout.first_line :], lines), layout, cloud):
@@ -79,10 +83,13 @@ def _find_layout(head: list[str], needed: Sequence[Sequence[str]], optional: Seq
         headings = [_heading(cell) for cell in cells]
         names = [name for name, _ in headings]
         if wanted := [name for group in needed if set(group) <= set(names) for name in group]:
+            units = [cell.strip("()[]-").lower() for cell in next(_cells(head[line + 1 : line + 2], delimiter), [])]
+            if has_units := len(units) == len(names) and all(units[names.index(name)] in _UNITS for name in wanted):
+                headings = [(name, unit or below) for (name, unit), below in zip(headings, units, strict=True)]
             columns = {name: _column(name, headings) for name in (*wanted, *optional) if name in names}
             if delimiter == " " and re.search(r"\s[(\[](?!m[)\]])", text):
                 raise InvalidInput(f"line {line + 1} has units between spaces; separate the columns by commas")
-            return _Layout(delimiter, cells, columns, line + 1)
+            return _Layout(delimiter, cells, columns, line + 1 + has_units)
         nearest = max(nearest, names, key=lambda row: len(set(row) & set(itertools.chain(*needed))))
     sets = " or ".join(", ".join(group) for group in needed)
     if nearest:
@@ -140,27 +147,39 @@ def _batches(lines: Iterator[str], layout: _Layout, cloud: bool) -> Iterator[Flo
 
 def _typed_values(lines: Iterable[str], first_line: int, layout: _Layout, cloud: bool) -> Iterator[float]:
     marks: dict[str, str] = {}  # where a decimal point, a decimal comma, and a comma that may be either were first seen
+    sums = [0.0] * len(layout.columns)
     for line, cells in enumerate(_cells(lines, layout.delimiter), first_line + 1):
         if not any(cells) or cells == layout.header:
             continue
         row = [cells[index] if index < len(cells) else "" for index, _ in layout.columns.values()]
-        if cells[0].startswith(("#", "//")) and not all(map(_NUMBER.fullmatch, row)):
+        values, decimals = zip(*map(_number, row), strict=True)
+        if _NOTE.match(cells[0]) and (None in values or (cells[0][0] in "TtSs" and np.allclose(values, sums))):
             continue
         if any(cells[len(layout.header) :]):
             raise InvalidInput(f"line {line} has more cells than the first row; remove them, or use decimal points")
-        if any(cell.count("\n") and layout.delimiter * 2 in re.sub(r"[-+.\d\s]", "", cell) for cell in cells):
+        if any(cell.partition("\n")[2].count(layout.delimiter) >= max(2, len(layout.header) - 2) for cell in cells):
             raise InvalidInput(f"line {line} has a quote that swallows the rows below it; close or remove it")
-        for name, cell in zip(layout.columns, row, strict=True):
-            plain = _NUMBER.fullmatch(cell) and cell.replace(",", ".").replace("\N{MINUS SIGN}", "-")
-            if not plain or not (cloud or math.isfinite(float(plain))):
+        for place, (name, cell, value, mark) in enumerate(zip(layout.columns, row, values, decimals, strict=True)):
+            if value is None or not (cloud or math.isfinite(value)):
                 raise InvalidInput(
                     f"line {line}: {name} is {repr(cell)[:40] if cell else 'empty'}; give a plain number such as "
                     "1234.5, or remove the row"
                 )
-            if mark := "." * ("." in cell) or "," * ("," in cell):
-                unclear = mark == "," and layout.delimiter != ";" and _THOUSANDS.fullmatch(cell)
+            if mark not in marks:
+                unclear = layout.delimiter != ";" and _THOUSANDS.fullmatch(cell)
                 marks.setdefault("either" if unclear else mark, f"line {line} has {cell:.40}")
-            yield float(plain)
+            sums[place] += value
+            yield value
     comma = marks.get(",") or marks.get("either")
     if comma and ("." in marks or "," not in marks):
         raise InvalidInput(f"{comma}, whose comma may mark decimals or thousands; write every number as in 1234.5")
+
+
+def _number(cell: str) -> tuple[float | None, str]:
+    """The value, None if there is none; and its decimal mark."""
+    cell = cell.replace("\N{MINUS SIGN}", "-")
+    if grouped := _GROUPED.fullmatch(cell):
+        cell = cell.replace(grouped["gap"], "") if grouped["gap"] not in ".," or grouped["fraction"] else cell
+    if not _NUMBER.fullmatch(cell):
+        return None, ""
+    return float(cell.replace(",", ".")), "." * ("." in cell) + "," * ("," in cell)

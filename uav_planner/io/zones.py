@@ -127,11 +127,11 @@ def _widened(geometry: Any, radius: float, keep: str | None) -> Any:
 
 
 def _geojson_shapes(node: Any, radius: float = 0.0) -> Iterator[_Shape]:
-    kind = node.get("type") if isinstance(node, dict) else None
-    if kind in ("FeatureCollection", "GeometryCollection"):
-        for member in node["features" if kind == "FeatureCollection" else "geometries"]:
+    kind = str(node.get("type", "")).lower() if isinstance(node, dict) else None
+    if kind in ("featurecollection", "geometrycollection"):
+        for member in node["features" if kind == "featurecollection" else "geometries"]:
             yield from _geojson_shapes(member, radius)
-    elif kind == "Feature":
+    elif kind == "feature":
         properties = {key.lower(): value for key, value in (node.get("properties") or {}).items()}
         if node["geometry"] is not None:  # web maps save a circle as a point with a radius
             is_circle = node["geometry"]["type"] in ("Point", "MultiPoint") and properties.get("radius") is not None
