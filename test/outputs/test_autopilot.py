@@ -9,8 +9,9 @@ import pytest
 import shapely
 from support.commands import ZURICH, plan_through, run, write_mission
 
-from uav_planner import Boxes, InvalidInput, Limits, Origin, Planner, World, Zone
+from uav_planner import Bounds, Boxes, InvalidInput, Limits, Origin, Planner, World, Zone
 from uav_planner.io.autopilot import autopilot_mission
+from uav_planner.io.export import export
 from uav_planner.io.items import FenceCircle, read_items
 
 ORIGIN = Origin(**ZURICH)
@@ -63,6 +64,13 @@ def test_a_stated_margin_is_kept(tmp_path):
     assert result["limits"]["margin"] == 1.5
 
 
+def test_the_library_refuses_a_plan_without_a_margin(tmp_path):
+    planner = Planner(World(origin=ORIGIN), Limits())
+    with pytest.raises(InvalidInput, match="tracking error"):
+        export(tmp_path / "path.plan", plan_through(planner, CORNER), planner)
+    assert export(tmp_path / "path.plan", plan_through(planner, CORNER), planner, least_margin=0) == ()
+
+
 def test_a_failure_mentions_the_added_margin(tmp_path):
     mission = write_mission(tmp_path, goal={"x": 57.2, "y": 0, "z": 20})
     assert run("plan", mission).code == 0
@@ -88,6 +96,24 @@ def test_the_cut_corner_keeps_its_clearance_from_a_pole(clearance, widest):
 def test_a_pole_beside_the_next_leg_narrows_the_turn_too():
     radius = mission_through(CORNER, cylinders=[(37, 12, 0.05, 60)]).items[2].params[1]
     assert radius < 2 and least_gap(radius, (37, 12)) - 0.05 >= 2
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_a_vehicle_that_turns_as_early_as_it_may_keeps_the_limits(seed):
+    rng = np.random.default_rng(seed)
+    trees = rng.uniform((10, -30, 0.1, 5), (90, 30, 3, 25), (60, 4))
+    planner = Planner(World(origin=ORIGIN, cylinders=trees), Limits(clearance=1.5, margin=0.5, min_agl=4, max_agl=15))
+    plan = planner.plan((0, 0, 0), (100, 10, 0), via=[(50, 40, 14)], objective="shortest")
+    position, flown = None, []
+    for item in autopilot_mission(plan, planner).items[1:-1]:
+        target = ORIGIN.to_world([item.lat, item.lon, 488 + item.alt])
+        leg = np.linspace(target if position is None else position, target, 5000)
+        reached = (np.hypot(*(leg - target)[:, :2].T) <= item.params[1]) & (abs(leg - target)[:, 2] <= 0.8)
+        flown.append(leg if item.params[0] else leg[: reached.argmax() + 1])
+        position = flown[-1][-1]
+    x, y, z = np.vstack(flown).T[..., None]
+    sideways = np.maximum(np.hypot(x - trees[:, 0], y - trees[:, 1]) - trees[:, 2], 0)
+    assert np.hypot(sideways, np.maximum(z - trees[:, 3], 0)).min() >= 1.5 and 4 <= z.min() < z.max() <= 15
 
 
 def test_the_vehicle_stops_where_no_radius_is_safe():
@@ -120,6 +146,11 @@ def test_px4s_feasibility_checks_pass_on_a_long_low_flight():
 def test_a_start_above_an_obstacle_has_no_take_off():
     with pytest.raises(InvalidInput, match="take-off is straight up"):
         mission_through(CORNER, cylinders=[(0, 0, 3, 10)])
+
+
+def test_the_take_off_may_rise_into_bounds_that_begin_above_the_ground():
+    flight = mission_through(CORNER, bounds=Bounds((-9, -9, 5), (50, 50, 30)))
+    assert flight.items[0].alt == 20 and "from below" in flight.warnings[0]
 
 
 def test_heights_that_would_mean_nothing_are_refused(tmp_path):

@@ -132,7 +132,7 @@ def test_a_closed_pipe_ends_quietly(tmp_path):
 
 
 def test_ctrl_c_ends_a_compilation_without_a_traceback(tmp_path):
-    cold = os.environ | {"XDG_CACHE_HOME": str(tmp_path), "NUMBA_CACHE_DIR": str(tmp_path)}
+    cold = os.environ | {"UAV_PLANNER_CACHE": str(tmp_path / "cache")}
     words = [*COMMAND, "plan", write_mission(tmp_path), "--json", "--out", tmp_path / "path.csv"]
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
     heed = {"preexec_fn": lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)}  # a background shell ignores it

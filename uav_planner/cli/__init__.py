@@ -22,9 +22,11 @@ def main(argv: Sequence[str] | None = None) -> int:
             return _run(words).show(as_json="--json" in words)
         finally:
             sys.stdout.flush()
-    except BrokenPipeError:
+    except OSError as error:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or Python's last flush complains
-        return BROKEN_PIPE
+        if isinstance(error, BrokenPipeError):
+            return BROKEN_PIPE
+        return failure(InvalidInput(f"cannot write the output: {error.strerror}")).show(as_json=False)
     except KeyboardInterrupt:
         return INTERRUPTED
 
@@ -35,6 +37,10 @@ def _run(words: list[str]) -> Answer:
         answer: Answer = args.run(args)
     except PlanningError as error:
         return failure(error)
+    except BrokenPipeError:
+        raise
+    except OSError as error:
+        return failure(InvalidInput(f"{error}; check the file's name, permissions and disk space"))
     except MemoryError:
         return failure(InvalidInput("there is not enough memory for this mission; crop its maps or give it bounds"))
     except KeyboardInterrupt:

@@ -50,6 +50,8 @@ def run(args: argparse.Namespace) -> Answer:
     else:
         status, message = "ok", f"{args.path} keeps every limit ({size})"
         lines = [message]
+        if figures.min_clearance_m < mission.limits.clearance - 1e-3:
+            warnings = [*warnings, f"it begins {figures.min_clearance_m:.2f} m from a solid, and only moves away"]
     record = {"version": VERSION, "status": status, "message": message, "warnings": warnings, **asdict(figures)}
     return Answer("\n".join(lines), record | {"breaches": [_record(finding, mission.world) for finding in found]})
 

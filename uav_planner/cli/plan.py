@@ -52,7 +52,7 @@ def run(args: argparse.Namespace) -> Answer:
         suffixes = {check_format(path, mission.world, amsl=args.amsl) for path in exports}
         planner, plan = _plan(mission, args, for_autopilot=not suffixes.isdisjoint(AUTOPILOT_SUFFIXES))
         # All are made before any is written, so that a refusal leaves no mixture of old and new files.
-        options = {"title": args.mission.stem, "speed": speed, "amsl": args.amsl}
+        options = {"title": args.mission.stem, "speed": speed, "amsl": args.amsl, "least_margin": 0}
         rendered = {path: render(path, plan, planner, **options) for path in exports}
 
     for path in outputs:

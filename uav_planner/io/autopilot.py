@@ -74,6 +74,8 @@ def autopilot_mission(
         return Item(command, AMSL if amsl else RELATIVE, (hold, radius, 0.0, heading), lat, lon, alt)
 
     top, warnings = _takeoff(planner, home, visits[0][0])
+    if home[2] < planner.extent[0, 2] - ON_GROUND:
+        warnings.append("the bounds begin above the ground, so the take-off rises into them from below")
     items = [item(TAKEOFF, top)]
     if speed is not None:
         items.append(Item(CHANGE_SPEED, NO_POSITION, (1.0, speed, -1.0, 0.0), 0.0, 0.0, 0.0))

@@ -16,6 +16,7 @@ from uav_planner.io.files import write_atomically
 from uav_planner.io.items import plan_text, waypoints_text
 from uav_planner.io.judge import georeference
 from uav_planner.io.record import SPEED, VERSION, plan_record, stop_names, to_json
+from uav_planner.limits import TRACKING_ERROR
 from uav_planner.result import Plan
 from uav_planner.world import World
 
@@ -48,11 +49,17 @@ def render(
     title: str = "",
     speed: float | None = None,
     amsl: bool = False,
+    least_margin: float = TRACKING_ERROR,
 ) -> tuple[bytes | str, tuple[str, ...]]:
     """The content that `export` writes, and its warnings."""
     world, suffix = planner.world, check_format(path, planner.world, amsl=amsl)
     title = "".join(filter(str.isprintable, title))
     if suffix in AUTOPILOT_SUFFIXES:
+        if planner.limits.margin < least_margin:
+            raise InvalidInput(
+                f"an autopilot mission needs room for tracking error; plan with Limits(margin={least_margin:g}), "
+                "or pass a smaller least_margin"
+            )
         mission = autopilot_mission(plan, planner, amsl=amsl, speed=speed)
         if suffix == ".plan":
             return plan_text(mission, speed or SPEED), mission.warnings
@@ -75,7 +82,7 @@ def export(path: str | os.PathLike[str], plan: Plan, planner: "Planner", **optio
     """Save `plan`, which `planner` made, and return any warnings. The options are those of `render`.
 
     `title` names the plan. `speed` (m/s) sets the flight time, and the speed of an autopilot mission. With `amsl`
-    that mission's heights are above sea level, not above home.
+    that mission's heights are above sea level, not above home. It is refused with a margin under `least_margin`.
     """
     content, warnings = render(path, plan, planner, **options)
     write_atomically(path, content)

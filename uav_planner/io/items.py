@@ -156,8 +156,10 @@ def _simple_items(entries: Any) -> Iterator[Any]:
             yield entry
         elif items := entry.get("TransectStyleComplexItem", {}).get("Items"):
             yield from items
+        elif entry["type"] != "ComplexItem":
+            raise InvalidInput(f"an item has the type {entry['type']!r:.40}; give SimpleItem or ComplexItem")
         else:
-            kind = entry.get("complexItemType", entry["type"])
+            kind = entry["complexItemType"]
             raise InvalidInput(f"the pattern {kind!r:.40} does not list its waypoints; replace it with plain ones")
 
 

@@ -40,7 +40,7 @@ def _from_json(record: Any, world: World) -> Floats:
     record = {"waypoints": record} if isinstance(record, list) else record
     if not isinstance(record, dict) or not record.keys() & {"waypoints", "geo"}:
         raise InvalidInput("it has no 'waypoints' or 'geo'; give what `plan --json` prints, or a .plan by that suffix")
-    if record.get("version", VERSION) != VERSION:
+    if record.get("version", VERSION) not in (VERSION, str(VERSION)):
         raise InvalidInput(f"it has version {record['version']!r:.20}, and this release reads {VERSION}; upgrade it")
     if "geo" not in record or (world.origin is None and "waypoints" in record):
         return table(record["waypoints"], 3, "waypoints")

@@ -84,9 +84,11 @@ def _draw_map(axes: Any, plan: Plan, planner: "Planner", flown: Floats | None) -
     for index, other in enumerate(plan.alternatives):
         label = None if index else "alternatives"
         axes.plot(*other.waypoints[:, :2].T, color=ALTERNATIVE, linewidth=0.8, alpha=0.8, label=label, zorder=4)
-    axes.plot(
-        *waypoints[:, :2].T, ".-", color=PATH, linewidth=2, markersize=5, path_effects=HALO, label="path", zorder=5
-    )
+    few = len(waypoints) <= 40
+    line = {"color": PATH, "linewidth": 2 if few else 1.4, "zorder": 5}
+    axes.plot(*waypoints[:, :2].T, path_effects=HALO if few else [], label="path", **line)
+    if few:
+        axes.plot(*waypoints[:, :2].T, "o", markersize=3.5, **line)
     if flown is not None:
         axes.plot(*flown[:, :2].T, color=FLOWN, linewidth=0.9, label="flown", zorder=6)
     _mark_stops(axes, plan, waypoints[:, :2])
@@ -202,7 +204,7 @@ def _draw_section(axes: Any, plan: Plan, planner: "Planner", points: Floats, dis
     if world.occupancy or world.points or world.boxes or world.zones or len(world.cylinders):
         gaps[levels[:, None] <= ground + 2 * inside] = 2 * inside  # the ground is drawn in its own colour
         axes.contourf(at, levels, gaps, [-1e9, inside, limits.clearance], colors=[WALL, NEAR])
-        axes.fill_between([], [], color=WALL, label="solid")
+        axes.fill_between([], [], color=WALL, label="solid" if gaps.min() < inside else None)
         axes.fill_between([], [], color=NEAR, label="too close")
     if world.has_ground:
         axes.fill_between(at, bottom, ground, color=EARTH, linewidth=0, label="ground", zorder=3)
@@ -215,7 +217,7 @@ def _draw_section(axes: Any, plan: Plan, planner: "Planner", points: Floats, dis
 def _draw_clearance(axes: Any, plan: Plan, planner: "Planner", points: Floats, distance: Floats) -> None:
     limits, least = planner.limits, plan.min_clearance_m
     gaps = planner.clearance(points)
-    axes.plot(distance, gaps, color=PATH, linewidth=1.5)
+    axes.plot(distance, gaps, color=PATH, linewidth=1.5 if len(plan.waypoints) < 200 else 0.6)
     axes.axhline(limits.clearance, color=WALL, linestyle="--", linewidth=1, label=f"limit, {limits.clearance:g} m")
     if limits.margin:
         axes.axhline(limits.clearance + limits.margin, color=WALL, linestyle=":", linewidth=1, label="with margin")

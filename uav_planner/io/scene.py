@@ -61,8 +61,9 @@ def _columns(world: World, view: View, lowest: float, roof: float) -> Floats:
     top = tops[row, first]
     low = view.low + np.column_stack([first, row]) * view.step
     high = view.low + np.column_stack([last + 1, row + 1]) * view.step
+    lowest = tops[np.isfinite(tops)].min(initial=lowest) - view.step
     foot = np.fmin(np.nan_to_num(ground[row, first], nan=lowest), ground[row, last])
-    return np.column_stack([low, np.minimum(foot, top - view.step), high, top])[np.isfinite(top)]
+    return np.column_stack([low, np.minimum(foot, top), high, top])[np.isfinite(top)]
 
 
 def _floating(world: World, view: View, roof: float) -> Floats:
