@@ -20,7 +20,7 @@ demo: build
 	$(ENV) $(LOOPBACK) python scripts/demo.py out/demo.png
 
 test: build build/test_interfaces/built
-	$(ENV) python -m pytest --ignore test/flight_sim $(PYTEST_ARGS)
+	$(ENV) . build/test_interfaces/install/local_setup.bash && python -m pytest --ignore test/flight_sim $(PYTEST_ARGS)
 
 lint: $(INSTALLED)
 	.venv/bin/pip install --quiet ruff mypy types-PyYAML

@@ -17,6 +17,7 @@ string GOAL_OUTSIDE=goal_outside
 string NO_PATH=no_path
 string TIMEOUT=timeout
 string INVALID_INPUT=invalid_input
+string ERROR=error                  # a fault of the planner's own
 
 std_msgs/Header header  # when this message was sent
 string status           # one of the above
