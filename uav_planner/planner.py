@@ -104,10 +104,12 @@ class Planner:
     def measure(self, waypoints: ArrayLike) -> Figures:
         return self._verifier.inspect(_polyline(waypoints))[1]
 
-    def clearance(self, points: ArrayLike) -> Floats:
-        """The distance from each point to the nearest solid or the ground."""
+    def clearance(self, points: ArrayLike, reach: float = math.inf) -> Floats:
+        """The distance from each point to the nearest solid or the ground. It may read as infinite beyond `reach`."""
         places = table(points, 3, "points")
-        distances: Floats = self._verifier.read(places, places, FAR)[:, :LOWEST, 0].min(axis=1, initial=math.inf)
+        distances: Floats = self._verifier.read(places, places, min(reach, FAR))[:, :LOWEST, 0].min(
+            axis=1, initial=math.inf
+        )
         return np.maximum(distances, 0)
 
 

@@ -39,7 +39,7 @@ def _mend_shape(rules: Any, path: Floats, max_leg: float, max_rise: float) -> No
 
 @inner
 def _unchanged(path: Floats, i: int) -> bool:
-    for axis in range(3):  # noqa: SIM110 (numba has no generator expressions)
+    for axis in range(3):
         if path[i, WAS + axis] != path[i, axis] or path[i, WAS + 3 + axis] != path[i + 1, axis]:
             return False
     return True
@@ -116,7 +116,7 @@ def assess(
             squared_turns += turn * turn
             if surroundings_too:
                 if path[i, LEG_EXPOSURE] < 0:
-                    path[i, LEG_EXPOSURE], path[i, LEG_STRAY] = surroundings(scene, a, b)
+                    path[i, LEG_EXPOSURE], path[i, LEG_STRAY], _ = surroundings(scene, a, b)
                 exposure, stray = exposure + path[i, LEG_EXPOSURE], stray + path[i, LEG_STRAY]
             if i and sweeps:
                 put(population[member], i - first, a)

@@ -32,6 +32,7 @@ CELL = np.dtype(
         ("point", "f8", 3),  # a free place in it
         ("cost", "f8"),  # of the best way from the start to `point`
         ("key", "f8"),
+        ("hidden", "i4"),  # the last box whose point could not see this one's
         ("parent", "i4"),  # the box whose point that way comes from
     ],
     align=True,
@@ -44,6 +45,8 @@ SEARCH = np.dtype(
         ("finest", "f8"),  # a box this small is never split
         ("greed", "f8"),  # the weight on the heuristic
         ("bound", "f8"),  # give up at this key
+        ("reopen", "?"),  # whether a box that was reached may be reached again, more cheaply
+        ("patience", "f8"),  # box sizes of detour that are tried before a face that failed is split
     ],
     align=True,
 )
@@ -135,7 +138,7 @@ def examine(scene: Scene, search: Any, cells: Array, i: int) -> bool:
     middle = between(vector(cell.low), vector(cell.high), 0.5)
     behind = norm(minus((middle[0], middle[1], start[2]), start))
     ahead = norm(minus((middle[0], middle[1], goal[2]), goal))
-    if size(cell) > max((behind + ahead + abs(goal[2] - start[2])) / search.divisions, 4 * scene.rules[0].clearance):
+    if size(cell) > max((behind + ahead + abs(goal[2] - start[2])) / search.divisions, scene.rules[0].clearance):
         return True
     _find_point(scene, cell, start[2] + (goal[2] - start[2]) * behind / (behind + ahead + 1e-9))
     return False
@@ -165,7 +168,7 @@ def split(search: Any, cells: Array, i: int, upright: bool) -> bool:
                 else:
                     part.high[axis] = (cell.low[axis] + cell.high[axis]) / 2
         part.above, part.parts, part.state, part.has_point, part.reached = i, 0, UNSEEN, False, False
-        part.key, part.parent = math.inf, -1
+        part.key, part.cost, part.parent, part.hidden = math.inf, math.inf, -1, -1
     return True
 
 

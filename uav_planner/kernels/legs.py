@@ -8,13 +8,13 @@ import numpy as np
 from uav_planner.arrays import Array, Floats
 from uav_planner.kernels.jit import inner
 from uav_planner.kernels.overflight import terrain_contact
-from uav_planner.kernels.solids import nearest_by_piece, nearest_solid
+from uav_planner.kernels.solids import nearest_by_sample, nearest_solid
 from uav_planner.kernels.terrain import Terrain, height_at
-from uav_planner.kernels.vectors import UP, Vector, angle, between, into_box, minus, norm, unit, vector
+from uav_planner.kernels.vectors import UP, Vector, along, angle, between, into_box, minus, norm, put, row, unit, vector
 
 ROUNDING = 1e-7  # metres or radians by which a limit may seem broken
 PROXIMITY_GAIN = 0.08  # beta, AQGTO Eq. 18
-MAX_PIECES = 256
+MAX_SAMPLES = 2048
 
 RULES = np.dtype(
     [
@@ -45,7 +45,7 @@ class Scene(NamedTuple):
     nodes: Array
     data: Floats
     terrain: Terrain
-    gaps: Floats  # scratch for MAX_PIECES pieces, so a Scene serves one thread
+    samples: Floats  # (MAX_SAMPLES, 5) of scratch, so a Scene serves one thread
 
 
 @inner
@@ -95,36 +95,36 @@ def corner(rules: Any, a: Vector, b: Vector, c: Vector) -> tuple[float, float]:
 
 
 @inner
-def surroundings(scene: Scene, a: Vector, b: Vector) -> tuple[float, float]:
-    """A leg's safety term, and how far it strays from `cruise_agl`.
+def surroundings(scene: Scene, a: Vector, b: Vector) -> tuple[float, float, int]:
+    """A leg's safety term, and how far it strays from `cruise_agl`: integrals, so that waypoints do not matter.
 
-    AQGTO's Eq. 18 is charged for each `comfort` metres, to the nearest solid, so it does not depend on where the
-    waypoints are. Straying is the height error, charged for each eighth of `comfort`.
+    For each `comfort` metres, safety charges AQGTO's Eq. 18 at the clearance, easing to nothing at `comfort` from
+    the nearest solid. The count that is returned is of the rows left in `scene.samples`: the force with which the
+    weighted terms push on equal parts of the leg.
     """
     rules = scene.rules[0]
     length, comfort = norm(minus(b, a)), rules.comfort
-    if length == 0:
-        return 0.0, 0.0
-    piece = max(comfort / length, 1 / MAX_PIECES)
-    gaps = scene.gaps[: min(math.ceil(1 / piece), MAX_PIECES)]
+    count = min(math.ceil(length / (comfort / 2)), MAX_SAMPLES)
+    samples = scene.samples[:count]
+    flat = not len(scene.terrain.placement)
+    for k in range(count):
+        x, y, z = between(a, b, (k + 0.5) / count)
+        agl = z - (rules.ground if flat else height_at(scene.terrain, x, y))
+        put(samples, k, UP)
+        samples[k, 3], samples[k, 4] = agl if agl < comfort else comfort, agl
+    nearest_by_sample(scene.nodes, scene.data, a, b, comfort, samples)
+
+    part, grain = length / max(count, 1), comfort / 8
+    gain = PROXIMITY_GAIN / (0.75 * comfort) * part / comfort
     exposure = stray = 0.0
-    for k in range(len(gaps)):
-        share = min(piece, 1 - k * piece)
-        x, y, z = between(a, b, k * piece + share / 2)
-        agl = z - (height_at(scene.terrain, x, y) if len(scene.terrain.placement) else rules.ground)
-        gaps[k] = agl if agl < comfort else comfort
-        if rules.cruise_agl >= 0 and agl == agl:
-            stray += abs(agl - rules.cruise_agl) * share
-    nearest_by_piece(scene.nodes, scene.data, a, b, piece, comfort, comfort / 4, gaps)
-    for k in range(len(gaps)):
-        exposure += (comfort - max(gaps[k], 0.0)) * min(piece, 1 - k * piece)
-    return PROXIMITY_GAIN * exposure * length / comfort, 8 * stray * length / comfort
-
-
-@inner
-def surroundings_cost(scene: Scene, a: Vector, b: Vector) -> float:
-    rules = scene.rules[0]
-    if rules.per_exposure == 0 and rules.per_stray == 0:
-        return 0.0
-    exposure, stray = surroundings(scene, a, b)
-    return rules.per_exposure * exposure + rules.per_stray * stray
+    for k in range(count):
+        depth = comfort - max(samples[k, 3], 0.0)
+        exposure += gain * depth * depth
+        force = along((0.0, 0.0, 0.0), row(samples, k), 2 * gain * depth * rules.per_exposure)
+        error = (samples[k, 4] - rules.cruise_agl) / grain
+        if rules.cruise_agl >= 0 and error == error:
+            rounded = math.sqrt(1 + error * error)  # the height error, without the kink at 0
+            stray += (rounded - 1) * part
+            force = along(force, UP, -error / rounded / grain * part * rules.per_stray)
+        put(samples, k, force)
+    return exposure, stray, count

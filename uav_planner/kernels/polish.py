@@ -4,17 +4,19 @@ from typing import Any
 
 import numpy as np
 
-from uav_planner.arrays import Array, Floats
+from uav_planner.arrays import Array
 from uav_planner.kernels.jit import inner, kernel
-from uav_planner.kernels.legs import ROUNDING, Scene, contact, corner, stride_cost, stride_excess, surroundings_cost
+from uav_planner.kernels.legs import ROUNDING, Scene, contact, corner, stride_cost, stride_excess, surroundings
 from uav_planner.kernels.terrain import height_at
-from uav_planner.kernels.vectors import UP, Vector, along, between, cross, dot, minus, norm, unit, vector
+from uav_planner.kernels.vectors import ZERO, Vector, along, between, clamp, dot, minus, norm, put, row, unit, vector
 
 WAYPOINT = np.dtype(
     [
         ("at", "f8", 3),
         ("normal", "f8", 3),  # of what the next leg touches, or zero
         ("soft", "f8"),  # the next leg's surroundings cost
+        ("forces", "f8", (3, 3)),  # with which that cost pushes on the leg's START, its END, and a bend at `kink`
+        ("kink", "f8"),
         ("step", "f8"),  # how far to nudge it next
         ("pinned", "?"),
         ("restless", "?"),  # whether it or a neighbour has moved since it was last tried
@@ -24,7 +26,9 @@ WAYPOINT = np.dtype(
 POLISHING = np.dtype([("count", "i8"), ("cursor", "i8"), ("calm", "i8"), ("worthwhile", "f8")], align=True)
 
 MAX_GROUP = 32
-DROP, SLIDE_BACK, SLIDE_ON, LEVEL, GLIDE, NUDGE, CUT, BEND = range(8)
+DROP, SLIDE_BACK, SLIDE_ON, LEVEL, GLIDE, NUDGE, CUT, BEND, DRAPE = range(9)
+VARIANTS = (1, 10, 10, 3, 3, 3, 10, 3, 3)
+START, END, KINK = range(3)
 GAINED, FUTILE, REFUSED = range(3)
 
 
@@ -32,13 +36,44 @@ GAINED, FUTILE, REFUSED = range(3)
 def _copy(source: Any, target: Any) -> None:
     for axis in range(3):
         target.at[axis], target.normal[axis] = source.at[axis], source.normal[axis]
-    target.soft, target.step, target.pinned = source.soft, source.step, source.pinned
-    target.restless = source.restless
+        for end in range(3):
+            target.forces[end, axis] = source.forces[end, axis]
+    target.soft, target.kink, target.step = source.soft, source.kink, source.step
+    target.pinned, target.restless = source.pinned, source.restless
 
 
 @inner
 def _place(waypoint: Any, p: Vector) -> None:
     waypoint.at[0], waypoint.at[1], waypoint.at[2] = p
+
+
+@inner
+def _feel(scene: Scene, waypoint: Any, end: Vector) -> None:
+    """Measure the surroundings of the leg from a waypoint."""
+    rules, start = scene.rules[0], vector(waypoint.at)
+    if rules.per_exposure == 0 and rules.per_stray == 0:
+        return
+    exposure, stray, count = surroundings(scene, start, end)
+    waypoint.soft = rules.per_exposure * exposure + rules.per_stray * stray
+    leg = minus(end, start)
+    count, strongest, kink = count if waypoint.soft > 0 else 0, 0.0, 0.5
+    for k in range(count):
+        if dot(row(scene.samples, k), row(scene.samples, k)) > strongest:
+            strongest, kink = dot(row(scene.samples, k), row(scene.samples, k)), (k + 0.5) / count
+    waypoint.kink = kink = clamp(kink, min(2 / max(count, 1), 0.5), max(1 - 2 / max(count, 1), 0.5))
+    tension = waypoint.soft / max(dot(leg, leg), 1e-30)  # a shorter leg collects less
+    on_start, on_end, on_kink = along(ZERO, leg, tension), along(ZERO, leg, -tension), ZERO
+    for k in range(count):
+        t, force = (k + 0.5) / count, row(scene.samples, k)
+        on_start, on_end = along(on_start, force, 1 - t), along(on_end, force, t)
+        on_kink = along(on_kink, force, min(t / kink, (1 - t) / (1 - kink)))
+    for which, force in enumerate((on_start, on_end, on_kink)):
+        put(waypoint.forces, which, force)
+
+
+@inner
+def _force(stretch: Array, k: int) -> Vector:
+    return along(row(stretch[k - 1].forces, END), row(stretch[k].forces, START), 1.0)
 
 
 @inner
@@ -59,8 +94,11 @@ def _shape(rules: Any, path: Array, i: int, j: int, stretch: Array) -> tuple[flo
 
 
 @inner
-def _judge(scene: Scene, path: Array, i: int, j: int, trial: Array, gain: float, give: float) -> int:
-    """Whether `trial` is valid and this much cheaper than path[i] to path[j]. Breaches within `give` are repaired."""
+def _judge(scene: Scene, path: Array, i: int, j: int, trial: Array, gain: float, give: float, hope: float) -> int:
+    """Whether `trial` is valid and `gain` cheaper than path[i] to path[j]. Breaches within `give` are repaired.
+
+    The map is not even asked if the gain needs a surroundings cost under `hope`.
+    """
     rules = scene.rules[0]
     budget = _shape(rules, path, i, j, path[i : j + 1])[1] - gain
     for k in range(i, j):
@@ -68,7 +106,7 @@ def _judge(scene: Scene, path: Array, i: int, j: int, trial: Array, gain: float,
     last = len(trial) - 1
     for repairs_left in range(3 if give > 0 else 0, -1, -1):
         excess, cost = _shape(rules, path, i, j, trial)
-        if cost >= budget:
+        if cost + hope >= budget:
             return FUTILE if repairs_left == 3 or give == 0 else REFUSED
         if excess > ROUNDING:
             return REFUSED
@@ -79,7 +117,7 @@ def _judge(scene: Scene, path: Array, i: int, j: int, trial: Array, gain: float,
             depth, t, way_out = contact(scene, a, b, 0.05 * rules.clearance, enough)
             if depth > enough:
                 return REFUSED
-            touch = unit(way_out) if depth > -0.05 * rules.clearance else (0.0, 0.0, 0.0)
+            touch = unit(way_out) if depth > -0.05 * rules.clearance else ZERO
             trial[k].normal[0], trial[k].normal[1], trial[k].normal[2] = touch
             if depth > ROUNDING:
                 share_a, share_b = (1 - t) * (k > 0), t * (k + 1 < last)
@@ -89,7 +127,7 @@ def _judge(scene: Scene, path: Array, i: int, j: int, trial: Array, gain: float,
                 mended = True
         if not mended:
             for k in range(last):
-                trial[k].soft = surroundings_cost(scene, vector(trial[k].at), vector(trial[k + 1].at))
+                _feel(scene, trial[k], vector(trial[k + 1].at))
                 cost += trial[k].soft
                 if cost >= budget:
                     return REFUSED
@@ -111,48 +149,81 @@ def _across(direction: Vector, normal: Vector, other: Vector) -> Vector:
 
 
 @inner
-def _propose(scene: Scene, old: Array, trial: Array, move: int, variant: int, scale: float) -> int:
-    """Write a move's version of the stretch `old` into `trial`, and return its length."""
+def _straighten(rules: Any, old: Array, trial: Array, level: bool, scale: float) -> None:
+    """Move each waypoint toward where a taut string would lie under the same forces; with `level`, only in z."""
     last = len(old) - 1
-    count = last + 1 + (move in (CUT, BEND)) - (move == DROP)
+    total = flown = 0.0
+    for k in range(last):
+        total += norm(minus(vector(old[k + 1].at), vector(old[k].at)))
+    for k in range(1, last):
+        p = vector(old[k].at)
+        flown += norm(minus(p, vector(old[k - 1].at)))
+        pull, there = minus(between(vector(old[0].at), vector(old[last].at), flown / total), p), 0.0
+        for m in range(1, last if rules.per_exposure + rules.per_stray > 0 else 1):
+            there += norm(minus(vector(old[m].at), vector(old[m - 1].at)))
+            give = min(flown, there) * (total - max(flown, there)) / total / rules.per_metre
+            pull = along(pull, _force(old, m), give)
+        if old[k - 1].soft + old[k].soft > 0:  # the forces are only known nearby
+            pull = along(ZERO, pull, min(1.0, rules.comfort / 2 / (norm(pull) + 1e-30)))
+        pull = (0.0, 0.0, pull[2]) if level else _across(pull, vector(old[k - 1].normal), vector(old[k].normal))
+        _place(trial[k], along(p, pull, scale))
+
+
+@inner
+def _downhill(rules: Any, path: Array, i: int, trial: Array) -> Vector:
+    """The steepest way down the whole cost for waypoint i, which is trial[1], along whatever its legs touch."""
+    p, probe = vector(path[i].at), 1e-6 * rules.comfort
+    force, here = _force(path, i), _shape(rules, path, i - 1, i + 1, trial)[1]
+    for axis in ((1.0, 0.0, 0.0), (0.0, 1.0, 0.0), (0.0, 0.0, 1.0)):
+        _place(trial[1], along(p, axis, probe))
+        force = along(force, axis, (here - _shape(rules, path, i - 1, i + 1, trial)[1]) / probe)
+    if p[2] in (path[i - 1].at[2], path[i + 1].at[2]) and force[2] < 0:  # a level leg costs more either way
+        force = (force[0], force[1], min(force[2] + 4 * rules.per_rise, 0.0))
+    return unit(_across(force, vector(path[i - 1].normal), vector(path[i].normal)))
+
+
+@inner
+def _propose(scene: Scene, path: Array, i: int, j: int, trial: Array, move: int, variant: int) -> tuple[int, float]:
+    """Write a move's version of path[i] to path[j] into `trial`. Each `variant` goes less far than the one before.
+
+    Return its length, and the surroundings cost that the forces predict for it.
+    """
+    rules, old = scene.rules[0], path[i : j + 1]
+    last = len(old) - 1
+    count = last + 1 + (move >= CUT) - (move == DROP)
+    hope = 0.0
     for k in range(count):
         _copy(old[last if k == count - 1 else min(k, last - 1)], trial[k])
         trial[k].pinned &= k in (0, count - 1)
+    for k in range(0 if move == DROP else last):
+        hope += old[k].soft
     a, b, c = vector(old[0].at), vector(old[1].at), vector(old[last].at)
+    scale = 0.5**variant
     if move in (SLIDE_BACK, SLIDE_ON):
-        _place(trial[1], between(b, a if move == SLIDE_BACK else c, scale))
+        _place(trial[1], between(b, a if move == SLIDE_BACK else c, scale / 2))
     elif move == CUT:
-        cut = scale * min(norm(minus(a, b)), norm(minus(c, b)))
+        cut = scale / 2 * min(norm(minus(a, b)), norm(minus(c, b)))
         _place(trial[1], along(b, unit(minus(a, b)), cut))
         _place(trial[2], along(b, unit(minus(c, b)), cut))
-    elif move in (LEVEL, GLIDE):  # toward the chord, each waypoint at its share of the way
-        total = flown = 0.0
-        for k in range(last):
-            total += norm(minus(vector(old[k + 1].at), vector(old[k].at)))
-        for k in range(1, last):
-            p = vector(old[k].at)
-            flown += norm(minus(p, vector(old[k - 1].at)))
-            pull = minus(between(a, c, flown / total), p)
-            pull = (
-                (0.0, 0.0, pull[2])
-                if move == LEVEL
-                else _across(pull, vector(old[k - 1].normal), vector(old[k].normal))
-            )
-            _place(trial[k], along(p, pull, scale))
-    elif move != DROP:
-        forward = unit(minus(c, a))
-        side = unit(cross(forward, UP)) if abs(forward[2]) < 0.999 else (1.0, 0.0, 0.0)
-        direction = side if variant >> 1 == 0 else cross(side, forward) if variant >> 1 == 1 else forward
-        p = b if move == NUDGE else between(a, c, 0.5)
-        p = along(p, direction, scale if variant & 1 else -scale)
-        rules = scene.rules[0]
-        if move == BEND and variant >= 4:  # to the cruise height, in the middle or near either end
-            share = min(0.25, 4 * scale / norm(minus(c, a)))
-            x, y, _ = between(a, c, 0.5 if variant == 4 else share if variant == 5 else 1 - share)
-            ground = height_at(scene.terrain, x, y) if len(scene.terrain.placement) else rules.ground
-            p = (x, y, (ground if ground == ground else 0.0) + rules.cruise_agl)
-        _place(trial[1], p)
-    return count
+    elif move in (LEVEL, GLIDE):
+        _straighten(rules, old, trial, move == LEVEL, scale * scale if hope else scale)
+    elif move == NUDGE:
+        _place(trial[1], along(b, _downhill(rules, path, i + 1, trial[:count]), old[1].step * scale * scale))
+    elif move == BEND:
+        kink, force = old[0].kink, row(old[0].forces, KINK)
+        give = kink * (1 - kink) * norm(minus(c, a)) / rules.per_metre
+        shift = along(ZERO, unit(force), min(give * norm(force), rules.comfort / 2) * scale * scale)
+        _place(trial[1], along(between(a, c, kink), shift, 1.0))
+        hope -= dot(force, shift)
+    elif move == DRAPE:  # to the cruise height, in the middle or near either end
+        share = min(0.25, 2 * rules.comfort / norm(minus(c, a)))
+        x, y, _ = between(a, c, 0.5 if variant == 0 else share if variant == 1 else 1 - share)
+        ground = height_at(scene.terrain, x, y) if len(scene.terrain.placement) else rules.ground
+        _place(trial[1], (x, y, (ground if ground == ground else 0.0) + rules.cruise_agl))
+        hope = 0.0
+    for k in range(1, last if count == len(old) else 1):
+        hope -= dot(_force(old, k), minus(vector(trial[k].at), vector(old[k].at)))
+    return count, max(hope, 0.0)
 
 
 @inner
@@ -176,7 +247,7 @@ def polish(scene: Scene, polishings: Array, path: Array, trial: Array, steps: in
     rules, polishing = scene.rules[0], polishings[0]
     while polishing.cursor < 0 and steps > 0:
         k = -1 - polishing.cursor
-        path[k].soft = surroundings_cost(scene, vector(path[k].at), vector(path[k + 1].at))
+        _feel(scene, path[k], vector(path[k + 1].at))
         polishing.cursor, steps = polishing.cursor + 1, steps - 1
     while steps > 0:
         if polishing.calm >= polishing.count:
@@ -188,40 +259,27 @@ def polish(scene: Scene, polishings: Array, path: Array, trial: Array, steps: in
         path[i].restless, polishing.calm, steps = False, 0, steps - 1
 
         move, group = DROP, 1
-        while move <= BEND and i < polishing.count - 1:
-            first, last = (i, i + 1) if move == BEND else (i - 1, i + group)
+        while move <= (DRAPE if rules.per_stray else BEND) and i < polishing.count - 1:
+            first, last = (i, i + 1) if move >= BEND else (i - 1, i + group)
             usable = first >= 0 and last < polishing.count and (move < CUT or polishing.count < len(path))
-            soft = 0.0
-            for k in range(first, last if usable else first):
-                usable &= k == first or not path[k].pinned
-                soft += path[k].soft
-            if move == NUDGE and usable:
-                soft += corner(rules, vector(path[first].at), vector(path[i].at), vector(path[last].at))[1]
+            for k in range(first + 1, last if usable else first):
+                usable &= not path[k].pinned
             worthwhile = polishing.worthwhile
             gain = -worthwhile if move == DROP else 4 * worthwhile if move >= CUT else worthwhile / 2
-            usable &= move not in (NUDGE, BEND) or soft > 4 * gain
-            tries = 1 if move == DROP else 6 if move == NUDGE else 4 + 3 * (rules.per_stray > 0) if move == BEND else 10
-            scale = path[i].step if move == NUDGE else rules.comfort / 2 if move == BEND else 1.0
-            verdict, gained = REFUSED, False
-            for variant in range(tries if usable else 0):
-                if move in (SLIDE_BACK, SLIDE_ON, CUT) or (variant and move in (LEVEL, GLIDE)):
-                    scale /= 2
-                    if variant >= 3 and move in (LEVEL, GLIDE):
-                        break
-                count = _propose(scene, path[first : last + 1], trial, move, variant, scale)
-                give = 0.0 if move in (DROP, SLIDE_BACK, SLIDE_ON, CUT) else rules.clearance
-                verdict = _judge(scene, path[: polishing.count], first, last, trial[:count], gain, give)
+            give = 0.0 if move in (DROP, SLIDE_BACK, SLIDE_ON, CUT) else rules.clearance
+            gained = False
+            for variant in range(VARIANTS[move] if usable else 0):
+                count, hope = _propose(scene, path[: polishing.count], first, last, trial, move, variant)
+                verdict = _judge(scene, path[: polishing.count], first, last, trial[:count], gain, give, hope)
                 if verdict == GAINED:
+                    if move == NUDGE:
+                        trial[1].step = max(trial[1].step * 2 / 4**variant, rules.comfort / 16)
                     _splice(polishing, path, first, last, trial[:count])
                     gained = True
-                    if move not in (SLIDE_BACK, SLIDE_ON, NUDGE):
+                    if move not in (SLIDE_BACK, SLIDE_ON):
                         break
-                elif verdict == FUTILE and move not in (NUDGE, BEND):
+                elif verdict == FUTILE and move not in (NUDGE, BEND, DRAPE) and not (hope and move in (LEVEL, GLIDE)):
                     break
-            if move == NUDGE and usable:
-                path[i].step *= 1.5 if gained else 0.25
-                path[i].restless |= path[i].step > rules.comfort / 20
-                path[i].step = max(path[i].step, rules.comfort / 20)
             if move == DROP and gained:
                 polishing.cursor = i
                 break

@@ -9,13 +9,14 @@ import math
 from typing import Any
 
 from uav_planner.arrays import Array, Floats
-from uav_planner.kernels.cells import GOAL, ROOT, UNSEEN, allowed_part, examine, height, neighbours, size, split
+from uav_planner.kernels.cells import GOAL, ROOT, START, UNSEEN, allowed_part, examine, height, neighbours, size, split
 from uav_planner.kernels.heap import EXHAUSTED, FOUND, FULL, RUNNING, drop_first, push
 from uav_planner.kernels.jit import inner, kernel
 from uav_planner.kernels.legs import ROUNDING, Scene, contact, stride_cost
 from uav_planner.kernels.solids import BLOCKED, FREE
-from uav_planner.kernels.vectors import between, into_box, nearest_on_leg, vector
+from uav_planner.kernels.vectors import between, into_box, minus, nearest_on_leg, norm, vector
 
+WORTHWHILE = 3e-4  # share of a route's cost that a better way to a box, or a tighter bend, must save
 MAX_TRIES = 6  # legs to try into a box that can still be split
 
 
@@ -25,16 +26,47 @@ def _offer(scene: Scene, search: Any, cells: Array, heap: Floats, reached: int, 
     cell, parent = cells[i], cells[reached].parent
     source, goal = vector(cells[parent].point), vector(cells[GOAL].point)
     point = vector(cell.point)
-    if not cell.has_point or (cell.state == FREE and i >= ROOT):  # any place will do: take one on the way
+    if not cell.has_point or (
+        cell.state == FREE and i >= ROOT and not cell.reached
+    ):  # any place will do: take one on the way
         low, high = allowed_part(scene, cell)
         point = into_box(nearest_on_leg(between(low, high, 0.5), source, goal), low, high)
         point = between(into_box(nearest_on_leg(point, source, goal), low, high), between(low, high, 0.5), 0.25)
     rules = scene.rules[0]
-    key = cells[parent].cost + stride_cost(rules, source, point) + search.greed * stride_cost(rules, point, goal)
-    if key < cell.key:
-        cell.key, cell.parent = key, parent
+    if parent == cell.hidden and cell.reached:
+        parent, source = reached, vector(cells[reached].point)
+    cost = cells[parent].cost + stride_cost(rules, source, point)
+    key = cost + search.greed * stride_cost(rules, point, goal)
+    if key < cell.key and cost < cell.cost - WORTHWHILE * key:
+        cell.key = key
         cell.point[0], cell.point[1], cell.point[2] = point
         push(heap, key, i)
+
+
+@inner
+def _tighten(scene: Scene, search: Any, cells: Array, i: int) -> None:
+    """Pull the last bend on the way to box i against what it goes round, so that costs tell routes apart."""
+    rules, cell = scene.rules[0], cells[i]
+    before = cells[cell.parent].parent
+    a, b, c = vector(cells[before].point), vector(cells[cell.parent].point), vector(cell.point)
+    if cell.cost - cells[before].cost - stride_cost(rules, a, c) < WORTHWHILE / 3 * cell.key:
+        return
+    hidden, share = c, 1.0
+    for _ in range(3):  # along the last leg, to where a loses sight of it
+        middle = between(b, hidden, 0.5)
+        depth, t, _way_out = contact(scene, a, middle, 0.0, ROUNDING)
+        b, hidden, share = (middle, hidden, share) if depth <= ROUNDING else (b, middle, t)
+    share = share if share < 1 else max(1 - 2 * norm(minus(c, b)) / norm(minus(b, a)), 0.5)
+    for part in (0.1, 0.4, 0.7):  # back along that line of sight, to what ends it
+        bend = between(a, b, share + part * (1 - share))
+        if contact(scene, bend, c, 0.0, ROUNDING)[0] <= ROUNDING:
+            b = bend
+            break
+    extra = cells[search.count]  # a point only, outside the tree
+    extra.point[0], extra.point[1], extra.point[2] = b
+    extra.cost, extra.parent = cells[before].cost + stride_cost(rules, a, b), before
+    cell.cost, cell.parent = extra.cost + stride_cost(rules, b, c), search.count
+    search.count += 1
 
 
 @inner
@@ -53,13 +85,16 @@ def _connect(scene: Scene, search: Any, cells: Array, i: int, near: Array) -> bo
                         way[0] < best[0] or (way[0] == best[0] and source < best[1])
                     ):
                         best = way
-        if best[1] < 0:
+        if best[1] < 0 or best[0] >= cell.cost - WORTHWHILE * cell.key:
             break
         if contact(scene, vector(cells[best[1]].point), point, 0.0, ROUNDING)[0] <= ROUNDING:
             cell.cost, cell.parent, cell.reached = best[0], best[1], True
-            break
+            if tried[1] >= 0 and best[1] != START:
+                _tighten(scene, search, cells, i)
+            return True
+        cell.hidden = best[1] if tried[1] < 0 else cell.hidden
         tried = best
-    return cell.reached
+    return False
 
 
 @inner
@@ -98,7 +133,11 @@ def search_route(scene: Scene, searches: Array, cells: Array, heap: Floats, scra
         key, item = heap[1, 0], int(heap[1, 1])
         i = abs(item)
         cell = cells[i]
-        if cell.parts or (cell.reached and i > 0) or (item > 0 and key != cell.key and key > 0):
+        if (
+            cell.parts
+            or (cell.reached and (item < 0 or (key == 0 and i > 0)))
+            or (item > 0 and key != cell.key and key > 0)
+        ):
             drop_first(heap)
             continue
         if search.count + 8 > len(cells):
@@ -120,15 +159,18 @@ def search_route(scene: Scene, searches: Array, cells: Array, heap: Floats, scra
         elif i == 0 or (cell.has_point and _connect(scene, search, cells, i, near)):
             if i == GOAL:
                 return FOUND
+            cell.key = math.inf
             for j in near:
-                if not cells[j].reached:
+                if search.reopen or not cells[j].reached:
                     _offer(scene, search, cells, heap, i, j)
+        elif cell.reached:
+            cell.key = math.inf
         else:
             patience = size(cell)
             for j in near:
                 if cells[j].reached:
                     patience = min(patience, size(cells[j]))
-            patience = max(patience * search.greed * scene.rules[0].per_metre, 0.002 * key)
+            patience = max(patience * scene.rules[0].per_metre, key / 500) * search.patience
             cell.key = math.inf
             push(heap, key + (patience if cell.has_point else 4 * patience), -i)
     return RUNNING

@@ -135,7 +135,7 @@ def approach(
     slope1 = dot(normal1, leg)
     if slope1 <= 0:
         return d1, t1, normal1
-    bound, t = -FAR, t0
+    bound = -FAR
     for step in range(60):
         t = clamp(t0 + (d0 - d1 + slope1 * (t1 - t0)) / (slope1 - slope0), t0, t1)
         bound = d0 + slope0 * (t - t0)
@@ -151,4 +151,4 @@ def approach(
             t1, d1, slope1, normal1 = t, d, slope, normal
     # This blend of the two normals is square to the leg, even where the leg passes through the shape.
     share = slope1 / (slope1 - slope0)
-    return bound, t, along(along((0.0, 0.0, 0.0), normal0, share), normal1, 1 - share)
+    return bound, t0 if d0 < d1 else t1, along(along((0.0, 0.0, 0.0), normal0, share), normal1, 1 - share)

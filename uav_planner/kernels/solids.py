@@ -6,7 +6,7 @@ from typing import Any
 from uav_planner.arrays import Array, Floats
 from uav_planner.kernels.jit import inner
 from uav_planner.kernels.shapes import PRISM, approach, box_round, from_footprint, from_shape, load, upright_box
-from uav_planner.kernels.vectors import UP, Vector, along, between, minus, vector
+from uav_planner.kernels.vectors import FAR, UP, Vector, along, between, dot, minus, put, vector
 
 FREE, COLUMN, MIXED, BLOCKED = range(4)  # what a box of space is; a COLUMN is mixed, but alike at every height
 
@@ -56,51 +56,47 @@ def nearest_solid(
 
 
 @inner
-def nearest_by_piece(
-    nodes: Array, data: Floats, a: Vector, b: Vector, piece: float, reach: float, grain: float, gaps: Floats
-) -> None:
-    """Lower `gaps[k]` to the distance from the k-th piece of leg ab, each `piece` long in t, to the nearest solid.
-
-    This feeds a cost and not a limit, so a cluster of solids less than `grain` wide counts as its box.
-    """
-    leg = minus(b, a)
-    reciprocal = _reciprocal(leg)
-    i = 0
-    while i < len(nodes):
-        node = nodes[i]
-        t0, t1 = _crossing(node, a, reciprocal, reach)
-        if t0 > t1:
-            i += node.size
-            continue
-        size = minus(vector(node.high), vector(node.low))
-        lump = node.count != 1 and max(size[0], size[1]) < grain and not grain < size[2] < 1e8
-        i += node.size if lump else 1
-        for item in range(1 if lump else node.count):
-            kind = PRISM if lump else node.kind
-            shape = upright_box(vector(node.low), vector(node.high)) if lump else load(data, kind, node.first, item)
-            distance, t, _ = approach(kind, shape, a, leg, t0, t1, reach)
-            if distance >= reach:
-                continue
-            closest = min(int(t / piece), len(gaps) - 1)
-            gaps[closest] = min(gaps[closest], distance)
-            for step in (-1, 1):  # by convexity, any other piece is nearest at its end that faces the closest
-                k = closest + step
-                while 0 <= k < len(gaps):
-                    if gaps[k] > distance:
-                        gap = from_shape(kind, shape, along(a, leg, (k + (step < 0)) * piece))[0]
-                        if gap >= reach:
-                            break
-                        gaps[k] = min(gaps[k], gap)
-                    k += step
-
-
-@inner
 def _gap(low: Vector, high: Vector, other_low: Vector, other_high: Vector) -> Vector:
     return (
         max(low[0] - other_high[0], other_low[0] - high[0], 0.0),
         max(low[1] - other_high[1], other_low[1] - high[1], 0.0),
         max(low[2] - other_high[2], other_low[2] - high[2], 0.0),
     )
+
+
+@inner
+def nearest_by_sample(nodes: Array, data: Floats, a: Vector, b: Vector, reach: float, samples: Floats) -> None:
+    """Rows of `samples` are (normal, distance) at the middles of equal parts of leg ab. Lower them to the solids'.
+
+    This feeds a cost and not a limit, so a small cluster of solids counts as its box.
+    """
+    leg, count = minus(b, a), len(samples)
+    reciprocal = _reciprocal(leg)
+    i = 0
+    while i < len(nodes):
+        node = nodes[i]
+        t0, t1 = _crossing(node, a, reciprocal, reach)
+        first, last = (math.ceil(t0 * count - 0.5), math.floor(t1 * count - 0.5)) if t0 <= t1 else (0, -1)
+        low, high = vector(node.low), vector(node.high)
+        size = minus(high, low)
+        lump = node.count != 1 and max(size[0], size[1]) < reach / 4 and not reach / 4 < size[2] < FAR / 10
+        descend = not (lump or node.count) and last - first > 8
+        for k in range(first, first if descend else last + 1):
+            p = along(a, leg, (k + 0.5) / count)
+            gap = _gap(p, p, low, high)
+            if samples[k, 3] <= 0 or dot(gap, gap) >= samples[k, 3] ** 2:
+                continue
+            if not (lump or node.count):
+                descend = True
+                break
+            for item in range(1 if lump else node.count):
+                kind = PRISM if lump else node.kind
+                shape = upright_box(low, high) if lump else load(data, kind, node.first, item)
+                distance, normal = from_shape(kind, shape, p)
+                if distance < samples[k, 3]:
+                    samples[k, 3] = distance
+                    put(samples, k, normal)
+        i += 1 if descend else node.size
 
 
 @inner

@@ -8,6 +8,7 @@ from uav_planner.kernels.jit import inner
 Vector = tuple[float, float, float]
 
 FAR = 1e9  # stands for "unbounded" where infinity would turn arithmetic into NaN
+ZERO = (0.0, 0.0, 0.0)
 UP = (0.0, 0.0, 1.0)
 
 

@@ -69,8 +69,8 @@ def optimize(
         result.memory = problem.memory
         result.front += [spliced(member) for member in problem.front]
         result.guides += [] if problem.guide is None else [problem.guide]
-        if problem.best_rank < (0, own) and (better := space.cost(spliced(problem.best))) < cost:
-            result.path, cost = spliced(problem.best), better
+        if problem.best_rank < (0, own) and space.allows(better := spliced(problem.best)):
+            result.path, cost = min((path, cost), (better, space.cost(better)), key=lambda pair: pair[1])
     result.gains = np.minimum(result.gains, first_cost - cost).tolist()  # a splice can fail on the turn at its ends
     return result
 

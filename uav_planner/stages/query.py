@@ -8,6 +8,7 @@ import numpy as np
 
 from uav_planner.arrays import Floats
 from uav_planner.errors import NoPath, Timeout
+from uav_planner.kernels.assess import EXPOSURE
 from uav_planner.limits import Stop
 from uav_planner.objectives import Terms
 from uav_planner.optimizers import Optimizer
@@ -17,13 +18,12 @@ from uav_planner.stages.ends import find_ends
 from uav_planner.stages.optimize import Effort, optimize
 from uav_planner.stages.polish import FINE, ROUGH, polish
 from uav_planner.stages.reuse import rejoined
-from uav_planner.stages.route import GaveUp, connect, pinned
+from uav_planner.stages.route import HASTY, GaveUp, connect, pinned, rival
 from uav_planner.stages.space import Space
 from uav_planner.stages.steer import within_angle_limits
 from uav_planner.stages.verify import Verifier
 
 MAX_ALTERNATIVES = 6
-NEAR_OPTIMAL = 1.003  # times the least conceivable cost; no other route is then worth a search
 
 
 class Query:
@@ -51,7 +51,7 @@ class Query:
     def run(self, optimizer: Optimizer | None, rng: np.random.Generator, previous: Plan | None, effort: Effort) -> Plan:
         space, budget, end_cost = self.space, self.budget, float(self.end_terms @ self.space.weights)
         least = space.least_cost(self.pins)
-        routes = self._routes(previous, least)
+        routes = self._routes(previous, distinct=optimizer is not None)
         stages: dict[str, float] = {"route": end_cost + self._best()[0]}
         self.timing["route"] = budget.elapsed_ms()
 
@@ -85,7 +85,7 @@ class Query:
             timing_ms={**self.timing, "plan": budget.elapsed_ms()},
         )
 
-    def _routes(self, previous: Plan | None, least: float) -> list[Floats]:
+    def _routes(self, previous: Plan | None, distinct: bool) -> list[Floats]:
         """Distinct valid routes, roughly polished, the cheapest first."""
         space, free, budget = self.space, self.free, self.budget
         remembered = [rejoined(free, path, self.pins) for path in previous.memory.get("swarm", ())] if previous else []
@@ -93,10 +93,10 @@ class Query:
         routes = []
         try:
             routes.append(self._finish(self._first_route(known[0] if known else None)))
-            routes += [path for path in known[1:] if space.cost(path) < math.inf]
+            routes += [path for path in known[1:] if space.allows(path)]
             mended = bool(known) and self._best()[0] < 1.03 * space.least_cost(known[0]) + self._soft_cost()
-            if not mended and self._best()[0] > NEAR_OPTIMAL * least:
-                for route in self._other_routes():
+            if not mended:
+                for route in self._other_routes(distinct):
                     routes.append(self._finish(route, max_states=1 << 15))
         except (GaveUp, NoPath) as error:
             if not self.found:
@@ -116,13 +116,19 @@ class Query:
     def _first_route(self, known: Floats | None) -> Floats:
         if known is not None:
             try:
-                return connect(self.free, known, self.budget, GREED1, DIV1, max_cells=20_000)
+                return connect(self.free, known, self.budget, HASTY._replace(max_cells=20_000))
             except (GaveUp, NoPath):
                 pass  # the old way is cut off, which says nothing of others
-        return connect(self.free, self.pins, self.budget, GREED1, DIV1)
+        return connect(self.free, self.pins, self.budget, HASTY)
 
-    def _other_routes(self) -> Iterator[Floats]:
-        yield connect(self.free, self.pins, self.budget, GREED2, DIV2, max_cells=400_000)
+    def _other_routes(self, distinct: bool) -> Iterator[Floats]:
+        """A careful search's route and, as `distinct` seeds for an optimizer, some that keep farther off."""
+        for clearance in (1.0, 2.0, 3.2) if distinct else (1.0,):
+            cost, path = self._best()
+            exposure = self.space.measure(path)[EXPOSURE] * self.space.rule("per_exposure")
+            worthwhile = clearance == 1 or exposure > 0.005 * cost
+            if worthwhile and (route := rival(self.free, path, self.budget, clearance)) is not None:
+                yield route
 
     def _finish(self, route: Floats, max_states: int = 1 << 23) -> Floats:
         """Make a route keep the angle limits, and pull it taut."""
@@ -185,6 +191,3 @@ class Query:
         others = others[np.argsort(terms[1:][others, 0])]
         spread = np.unique(np.linspace(0, len(others) - 1, min(len(others), MAX_ALTERNATIVES - 1)).round().astype(int))
         return (plan, *sorted(self._verified([front[i] for i in others[spread]]), key=lambda other: other.cost))
-
-
-GREED1, DIV1, GREED2, DIV2 = 1.6, 12.0, 1.03, 32.0

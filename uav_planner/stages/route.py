@@ -3,7 +3,9 @@
 Between the stages a path is rows of x, y, z and whether that waypoint is pinned, as the stops are.
 """
 
+import itertools
 import math
+from typing import NamedTuple
 
 import numpy as np
 
@@ -19,7 +21,25 @@ from uav_planner.stages.space import Space
 
 FINEST = 1 / 8  # clearances; with ROOM, see docs/architecture.md
 ROOM = 0.25  # clearances: a path that has this much to spare is always found
+NEAR_OPTIMAL = 1.005  # times the least conceivable cost; no other route is then worth a search
 MAX_CELLS = 6_000_000  # about 1 GB
+
+
+class Care(NamedTuple):
+    """How hard a search tries for the best route; see kernels.cells.SEARCH. Any finds a route if there is one."""
+
+    greed: float
+    divisions: float
+    patience: float
+    max_cells: int = MAX_CELLS
+
+
+HASTY = Care(greed=1.2, divisions=16, patience=1.0)
+
+
+def careful(corners: int) -> Care:
+    """To tell routes apart, boxes must be small beside their legs."""
+    return Care(greed=1.01, divisions=min(max(48, 4 * corners), 400), patience=0.5, max_cells=1_000_000)
 
 
 class GaveUp(Exception):
@@ -36,36 +56,68 @@ def pinned(points: Floats) -> Floats:
     return np.column_stack([points[:, :3], np.ones(len(points))])
 
 
-def connect(
-    space: Space,
-    path: Floats,
-    budget: Budget,
-    greed: float,
-    divisions: float,
-    max_cells: int = MAX_CELLS,
-) -> Floats:
+def connect(space: Space, path: Floats, budget: Budget, care: Care) -> Floats:
     """`path`, with a route searched for in the place of each leg that is not clear."""
-    pieces = [path[:1]]
-    clear = space.legs_clear(path[:-1], path[1:])
-    for i in np.flatnonzero(~clear):
-        way = _search(space, path[i, :3], path[i + 1, :3], budget, greed, divisions, max_cells)
-        pieces.append(np.column_stack([way, np.zeros(len(way))]))
-    places = np.repeat(np.flatnonzero(~clear) + 1, [len(piece) for piece in pieces[1:]])
-    return np.insert(path, places, np.concatenate(pieces)[1:], axis=0) if len(places) else path
+    blocked = np.flatnonzero(~space.legs_clear(path[:-1], path[1:]))
+    if not len(blocked):
+        return path
+    ways = [_search(space, path[i, :3], path[i + 1, :3], budget, care) for i in blocked]
+    waypoints = _unpinned(np.concatenate(ways))
+    return np.insert(path, np.repeat(blocked + 1, [len(way) for way in ways]), waypoints, axis=0)
 
 
-def _search(
-    space: Space, a: Floats, b: Floats, budget: Budget, greed: float, divisions: float, max_cells: int
-) -> Floats:
-    """The waypoints between a and b."""
+def sections(path: Floats) -> list[Floats]:
+    """The parts of a path from each pin to the next."""
+    pins = np.flatnonzero(path[:, 3]).tolist()
+    return [path[first : last + 1] for first, last in itertools.pairwise(pins)]
+
+
+def rival(space: Space, path: Floats, budget: Budget, clearance: float = 1.0) -> Floats | None:
+    """Another route through the same pins that may be cheaper than `path`; None if none was found.
+
+    With `clearance` above 1 it keeps that many times the clearance, from where `path` first does to where it last does.
+    """
+    wide = space.changed(clearance=clearance * space.rule("clearance"))
+    pieces, changed = [path[:1]], False
+    for section in sections(path):
+        way, first, last, care = section, 0, len(section) - 1, careful(len(section))
+        if clearance > 1:
+            way, care = _subdivided(section, 8), HASTY._replace(max_cells=20_000)
+            roomy = np.flatnonzero(wide.legs_clear(way, way))
+            first, last = (roomy[0], roomy[-1]) if len(roomy) else (0, 0)
+        stretch = way[first : last + 1]
+        try:
+            cost = space.cost(stretch)
+            if (slack := cost - NEAR_OPTIMAL * space.least_cost(stretch[[0, -1]])) > 0:
+                bound = cost * clearance + min(2 * slack, 0.04 * cost)  # a route gets cheaper when it is polished
+                found = _search(wide, way[first, :3], way[last, :3], budget, care, bound)
+                section, changed = np.vstack([way[: first + 1], _unpinned(found), way[last:]]), True
+        except (GaveUp, NoPath):
+            pass
+        pieces.append(section[1:])
+    return np.vstack(pieces) if changed else None
+
+
+def _subdivided(path: Floats, parts: int) -> Floats:
+    steps = np.diff(path[:, :3], axis=0)[:, None] * (np.arange(parts) / parts)[:, None]
+    return np.vstack([path[:1], _unpinned((path[:-1, None, :3] + steps).reshape(-1, 3)[1:]), path[-1:]])
+
+
+def _unpinned(points: Floats) -> Floats:
+    return np.column_stack([points, np.zeros(len(points))])
+
+
+def _search(space: Space, a: Floats, b: Floats, budget: Budget, care: Care, bound: float = math.inf) -> Floats:
+    """The waypoints between a and b, on a route that may cost less than `bound`."""
     finest = FINEST * space.clearance
-    search = np.array([(ROOT + 1, divisions, finest, greed, math.inf)], SEARCH)
+    search = np.array([(ROOT + 1, care.divisions, finest, care.greed, bound, care.greed < 1.1, care.patience)], SEARCH)
     cells = np.empty(1 << 12, CELL)
     cells[: ROOT + 1] = np.zeros(1, CELL)
     ends = np.array([a, b])
     cells["point"][:ROOT], cells["low"][:ROOT], cells["high"][:ROOT] = ends, ends - 2 * finest, ends + 2 * finest
     cells["low"][ROOT], cells["high"][ROOT] = _root(space, ends)
     cells["state"][: ROOT + 1], cells["has_point"][:ROOT] = (FREE, FREE, UNSEEN), True
+    cells["cost"][GOAL : ROOT + 1] = math.inf
     cells["key"][GOAL : ROOT + 1], cells["reached"][START] = math.inf, True
     heap, scratch = np.empty((1 << 12, 2)), np.empty(len(cells), np.int32)
     heap[:2] = (1, 0), (0, START)
@@ -84,7 +136,7 @@ def _search(
                 f"clearance of {space.clearance:g} m within the allowed heights and extent; lower the clearance or "
                 "margin, widen the band or bounds, or move a stop"
             )
-        if search["count"][0] > max_cells:
+        if search["count"][0] > care.max_cells:
             break
         if outcome == FULL:
             if heap[0, 0] / len(heap) > search["count"][0] / len(cells):

@@ -8,7 +8,7 @@ import numpy as np
 from uav_planner.arrays import Array, Floats
 from uav_planner.errors import InvalidInput
 from uav_planner.kernels import assess as measures
-from uav_planner.kernels.legs import MAX_PIECES, RULES, Scene
+from uav_planner.kernels.legs import MAX_SAMPLES, RULES, Scene
 from uav_planner.kernels.vectors import FAR
 from uav_planner.limits import Limits
 from uav_planner.objectives import Terms
@@ -24,7 +24,7 @@ class Space:
         self.geometry, self.limits, self.weights = geometry, limits, np.array(weights)
         self.clearance = limits.clearance + limits.margin
         self.has_angle_limits = limits.max_climb_deg is not None or limits.max_turn_deg is not None
-        self.scene = Scene(np.zeros(1, RULES), *geometry.forest, geometry.terrain, np.empty(MAX_PIECES))
+        self.scene = Scene(np.zeros(1, RULES), *geometry.forest, geometry.terrain, np.empty((MAX_SAMPLES, 5)))
         self._set_room(SPARE * self.clearance)
         climb = math.sin(math.radians(limits.max_climb_deg - 1e-4)) if (limits.max_climb_deg or 90) < 90 else 1.0
         turn = math.radians(limits.max_turn_deg - 1e-4) if (limits.max_turn_deg or 180) < 180 else math.pi
@@ -115,9 +115,10 @@ class Space:
         return measured @ self._terms
 
     def cost(self, path: Floats) -> float:
-        """Infinite for a path that breaks a limit."""
-        measured = self.measure(path)
-        return math.inf if measured[measures.VIOLATION] else float(measured @ self.prices)
+        return float(self.measure(path) @ self.prices)
+
+    def allows(self, path: Floats) -> bool:
+        return not self.measure_all(path[None], surroundings=False)[0, measures.VIOLATION]
 
     def least_cost(self, path: Floats) -> float:
         """A bound on the cost of any path through these points."""

@@ -15,7 +15,7 @@ MAX_STATES = 1 << 23  # about 1 GB
 
 def within_angle_limits(space: Space, route: Floats, budget: Budget, max_states: int = MAX_STATES) -> Floats:
     """Try long steps with little patience first, and at last the shortest that the limits allow."""
-    if not space.has_angle_limits or space.cost(route) < np.inf:
+    if not space.has_angle_limits or space.allows(route):
         return route
     legs = [space.least_cost(route[i : i + 2]) for i in range(len(route) - 1)]
     guide = np.column_stack([route, np.append(np.cumsum(legs[::-1])[::-1], 0)])
