@@ -53,6 +53,15 @@ def test_a_survey_lands_in_the_world_frame(tmp_path, name, version, size):
     assert layer.solid_below
 
 
+@pytest.mark.parametrize("point_format", range(11))
+def test_every_point_format_over_several_chunks(tmp_path, point_format):
+    survey = laspy.create(point_format=point_format, file_version="1.4")
+    survey.add_extra_dim(laspy.ExtraBytesParams("range", "u2"))
+    survey.x = survey.y = survey.z = np.arange(60_000) / 100
+    survey.write(tmp_path / "a.laz")
+    assert np.allclose(cloud(tmp_path, "a.laz").xyz.T, np.arange(60_000) / 100)
+
+
 def test_a_survey_in_feet(tmp_path):
     points = [[400_000, 1_800_000, 100], [400_100, 1_800_000, 200]]
     write_survey(tmp_path / "a.las", points, 2965, "1.2")

@@ -24,10 +24,10 @@ def at(x, y, agl=5):
 def test_a_hole_is_unknown(tmp_path, mark, declared):
     heights = FLAT.copy()
     heights[10, 10] = mark
-    file = write_dem(tmp_path / "dem.tif", heights, nodata=heights[10, 10] if declared else None)
+    file = write_dem(tmp_path / "dem.tif", heights, corner=(0, 20), nodata=heights[10, 10] if declared else None)
     world = load(tmp_path, {"elevation": {"file": file, "z_unit": "ft"}}).world
-    assert np.isnan(world.ground([[10.5, -10.5], [11.4, -9.6]])).all()
-    assert world.ground([11.6, -10.5]) == pytest.approx(30.48, abs=1e-3)
+    assert np.isnan(world.ground([[10.5, 9.5], [11.4, 10.4]])).all()
+    assert world.ground([11.6, 9.5]) == pytest.approx(30.48, abs=1e-3)
 
 
 def test_an_arcsecond_at_latitude_60(tmp_path):
@@ -128,6 +128,13 @@ def test_only_a_window_of_a_large_raster_is_read(tmp_path, monkeypatch):
         load(tmp_path, {"elevation": file})
     with pytest.raises(GoalOutside):
         load(tmp_path, {"elevation": file}, start=stops["start"], goal=[-900, -99_000, 900])
+
+
+def test_a_stop_on_the_seam_between_tiles(tmp_path):
+    east, north = projected(32632, 0, 0)
+    tiles = [write_dem(tmp_path / f"{i}.tif", FLAT + 4 * i, 32632, (east + 200 * i, north + 100), 10) for i in (-1, 0)]
+    mission = load(tmp_path, {"elevation": tiles}, start=at(-150, 0), goal=at(0, 0))
+    assert mission.goal.z == pytest.approx(98 + 5, abs=1e-3)
 
 
 def test_a_fine_survey_keeps_its_detail_on_a_coarse_dem(tmp_path):

@@ -17,7 +17,7 @@ from uav_planner.io.reading import reading
 from uav_planner.world import Elevation
 
 AMPLE_CELLS = 25_000_000  # room for detours is cut back to stay under this
-MAX_WINDOW_CELLS = 60_000_000
+MAX_WINDOW_CELLS = 120_000_000
 AMPLE_DETOUR, LEAST_DETOUR = 5000.0, 250.0  # metres round the stops
 _STRIP_CELLS = 2_000_000
 _BAND_UNITS = {
@@ -44,7 +44,7 @@ class Raster:
         nodata: float | None = None,
         resolution: float | None = None,
     ) -> None:
-        self.path, self.nodata = path, nodata
+        self.path = path
         with self._open() as source:
             if source.count == 0 or source.colorinterp[0].name == "red" or "complex" in source.dtypes[0]:
                 raise InvalidInput("this is a picture or a container, not one band of heights; give the DEM or DSM")
@@ -54,6 +54,8 @@ class Raster:
             unit = height_unit(crs, z_unit, None if z_unit else _band_unit(source.units[0]))
             self._scale = source.scales[0] * unit
             self._offset = source.offsets[0] * unit - (frame.amsl if is_georeferenced(crs) else 0.0)
+            # Files often use these marks without declaring them; once scaled, they could pass for heights.
+            self._marks = {-32768, -32767, -9999, -32768 if nodata is None else nodata}
             corners = self._affine @ [[0, 0, source.width, source.width], [0, source.height] * 2, [1] * 4]
             self._projection = frame.place(crs, corners[0], corners[1], "the raster")
             self._georeferenced = is_georeferenced(crs)
@@ -109,27 +111,18 @@ class Raster:
             heights = np.empty((height, width), np.float32)
             step = max(1, _STRIP_CELLS // width)
             for row in range(0, height, step):
-                rows = top + row, top + min(row + step, height)
-                heights[row : row + step] = self._metres(
-                    source.read(1, window=(rows, (left, left + width)), masked=True)
-                )
+                strip = (top + row, top + min(row + step, height)), (left, left + width)
+                self._read_strip(source, strip, heights[row : row + step])
         if np.isnan(heights).all():
             return None
         return Elevation(heights, lambda col, row: self.to_world(col + left, row + top))
 
-    def _metres(self, stored: Any) -> Array:
-        values = stored.data
-        # Files often use these marks without declaring them; after scaling they could pass for heights.
-        marks = [
-            -32768,
-            -32767,
-            *([-9999] if self._scale > 0.1 else []),
-            *([] if self.nodata is None else [self.nodata]),
-        ]
-        missing = np.ma.getmaskarray(stored)
-        for mark in marks:
-            missing |= values == mark
-        return np.where(missing, np.nan, values * np.float64(self._scale) + self._offset)
+    def _read_strip(self, source: Any, strip: Any, heights: Array) -> None:
+        stored = source.read(1, window=strip)
+        np.add(stored * np.float64(self._scale), self._offset, out=heights, casting="unsafe")
+        heights[source.read_masks(1, window=strip) == 0] = np.nan
+        for mark in self._marks:
+            heights[stored == mark] = np.nan
 
 
 def _affine(source: Any, resolution: float | None) -> Floats:
@@ -175,8 +168,12 @@ def read_elevation(rasters: Sequence[Raster], area: Floats | None, stops: Floats
             f"the mission needs {_cells(windows):,} cells of elevation, and the limit is {MAX_WINDOW_CELLS:,}; give "
             "smaller 'bounds' or a shorter mission, or coarsen the raster (gdalwarp -r max -tr ...)"
         )
-    layers = [raster.read(window) for raster, window in zip(rasters, windows, strict=True)]
-    return [layer for layer in layers if layer]
+    layers = [layer for raster, window in zip(rasters, windows, strict=True) if (layer := raster.read(window))]
+    if len(layers) < 2:
+        return layers
+    from uav_planner.world.mosaic import join_tiles
+
+    return join_tiles(layers)
 
 
 def _cells(windows: list[Window]) -> int:

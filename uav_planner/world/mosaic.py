@@ -17,7 +17,7 @@ from uav_planner.arrays import Array, Floats
 from uav_planner.errors import InvalidInput
 from uav_planner.world.layers import Elevation
 
-MAX_STITCHED_CELLS = 64_000_000
+MAX_STITCHED_CELLS = 120_000_000
 MAX_RESAMPLED_CELLS = 4_000_000  # beyond this the lattice is coarsened
 MAX_REFINED_CELLS = 500_000  # up to this it is subdivided, which brings the two surfaces closer
 _SAME_LATTICE = 1e-4  # cells
@@ -38,6 +38,15 @@ def mosaic(layers: Sequence[Elevation]) -> tuple[Elevation, Array]:
     sheets = [_stitch(tiles) for tiles in _tilings(layers)]
     sheet = sheets[0] if len(sheets) == 1 else _resample(sheets)
     return Elevation(sheet.upper, sheet.to_world), sheet.lower
+
+
+def join_tiles(layers: Sequence[Elevation]) -> list[Elevation]:
+    """The same ground in fewer layers, and without seams: tiles that agree wherever they overlap become one."""
+    joined = []
+    for tiles in _tilings(layers):
+        sheet = _stitch(tiles)
+        joined += [Elevation(sheet.upper, sheet.to_world)] if sheet.lower is sheet.upper else [t for t, _ in tiles]
+    return joined
 
 
 def _to_cells(to_world: ToWorld, xy: Floats) -> Floats:
@@ -172,9 +181,8 @@ def _places(to_world: ToWorld, region: Region, source: ToWorld) -> tuple[Floats,
     misfit = np.abs([spline(rows, cols) for spline in splines] - wanted).max()
     bends = ({"dx": 2}, {"dx": 1, "dy": 1}, {"dy": 2})
     bend = max(sum(np.abs(spline(rows, cols, **order)).max() for order in bends) for spline in splines)
-    return np.array([spline(*(np.arange(axis.start, axis.stop) for axis in region)) for spline in splines]), float(
-        2 * misfit + bend + 1e-6
-    )
+    places = np.array([spline(*(np.arange(axis.start, axis.stop) for axis in region)) for spline in splines])
+    return places, float(2 * misfit + bend + 1e-6)
 
 
 class _Quads:
