@@ -119,6 +119,12 @@ def test_example_writes_a_mission_that_plans(tmp_path):
     assert "orchard" in run("example", "orchid", "--out", tmp_path).err
 
 
+def test_upload_refuses_a_bad_file_before_it_connects(tmp_path):
+    (tmp_path / "cut.plan").write_text('{"fileType": "Pl')
+    done = run("upload", tmp_path / "cut.plan")
+    assert done.code == 2 and "cut.plan" in done.err
+
+
 def test_names_cannot_steer_the_terminal(tmp_path):
     assert "\x1b" not in run("plan", tmp_path / "\x1b[2J.yaml").err
 

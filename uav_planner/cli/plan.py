@@ -98,7 +98,7 @@ def _plan(mission: Mission, args: argparse.Namespace, for_autopilot: bool) -> tu
 
 def _alternative(plan: Plan, index: int) -> Plan:
     if not plan.alternatives:
-        raise InvalidInput("this plan has no alternatives; plan with --planner ql_mopso, which lists them")
+        raise InvalidInput("this plan has no alternatives; only a multi-objective planner, such as ql_mopso, has any")
     if not 1 <= index <= len(plan.alternatives):
         raise InvalidInput(f"--alternative is {index}; choose from 1 to {len(plan.alternatives)}")
     chosen = plan.alternatives[index - 1]

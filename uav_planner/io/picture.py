@@ -182,7 +182,8 @@ def _draw_section(axes: Any, plan: Plan, planner: "Planner", points: Floats, dis
     at = np.linspace(0, length, 500)
     track = np.column_stack([np.interp(at, distance, points[:, axis]) for axis in (0, 1)])
     ground = world.ground(track)
-    lowest = np.fmin.reduce(np.r_[ground, z.min() - (0 if world.has_ground else 3 * limits.clearance)])
+    room = 0 if world.has_ground else 3 * limits.clearance + 1.5 * np.nan_to_num(plan.min_clearance_m, posinf=0)
+    lowest = np.fmin.reduce(np.r_[ground, z.min() - room])
     span = max(z.max() - lowest, 3 * limits.clearance)
     bottom, top = lowest - 0.06 * span, z.max() + 0.35 * span
 
@@ -199,9 +200,10 @@ def _draw_section(axes: Any, plan: Plan, planner: "Planner", points: Floats, dis
 
     levels = np.linspace(bottom, top, 160)
     grid = np.column_stack([np.tile(track, (len(levels), 1)), np.repeat(levels, len(at))])
-    gaps = np.minimum(planner.clearance(grid), 10 * limits.clearance).reshape(len(levels), len(at))
-    inside = limits.clearance / 8  # points have no inside, so a little of their surroundings is drawn as solid
     if world.occupancy or world.points or world.boxes or world.zones or len(world.cylinders):
+        reach = 1.25 * limits.clearance
+        gaps = np.minimum(planner.clearance(grid, reach), reach).reshape(len(levels), len(at))
+        inside = limits.clearance / 8  # points have no inside, so a little of their surroundings is drawn as solid
         gaps[levels[:, None] <= ground + 2 * inside] = 2 * inside  # the ground is drawn in its own colour
         axes.contourf(at, levels, gaps, [-1e9, inside, limits.clearance], colors=[WALL, NEAR])
         axes.fill_between([], [], color=WALL, label="solid" if gaps.min() < inside else None)

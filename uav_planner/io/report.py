@@ -78,7 +78,9 @@ def _convergence(plan: Plan) -> Figure:
 
 def _alternatives(plan: Plan, speed: float) -> str:
     if not plan.alternatives:
-        return "<p>This plan has none. The planner <code>ql_mopso</code> returns a Pareto set.</p>"
+        return (
+            "<p>This plan has none. Only a multi-objective planner, such as <code>ql_mopso</code>, looks for them.</p>"
+        )
     axes = _chart("length (m)", "safety term (lower is safer)")
     lengths, safety, smoothness = np.array(
         [(p.length_m, p.terms.safety, p.terms.smoothness) for p in plan.alternatives]

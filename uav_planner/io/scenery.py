@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 from scipy.ndimage import maximum_filter
 
-from uav_planner.arrays import Array, Floats
+from uav_planner.arrays import Floats
 from uav_planner.world import Occupancy, Points, World
 
 CHUNK = 1_000_000  # points binned at a time, to bound the memory
@@ -59,7 +59,7 @@ def solid_tops(world: World, view: View, ground: Floats, below: float = math.inf
     """
     tops = np.full(view.shape, -np.inf)
     for grid in world.occupancy:
-        tops = np.where(_blocked(grid, view), np.fmax(tops, np.nan_to_num(ground) + grid.height), tops)
+        tops = np.maximum(tops, np.nan_to_num(ground) + _grid_heights(grid, view))
     for cloud in world.points:
         tops = np.maximum(tops, _cloud_tops(cloud, view, math.inf if cloud.solid_below else below))
     for boxes in world.boxes:
@@ -67,7 +67,7 @@ def solid_tops(world: World, view: View, ground: Floats, below: float = math.inf
     return tops
 
 
-def _blocked(grid: Occupancy, view: View) -> Array:
+def _grid_heights(grid: Occupancy, view: View) -> Floats:
     lattice, (rows, cols) = grid.lattice, grid.blocked.shape
     cos, sin = math.cos(lattice.yaw), math.sin(lattice.yaw)
     place = (view.centres - lattice.origin) @ np.array([[cos, -sin], [sin, cos]]) / lattice.resolution
@@ -79,10 +79,10 @@ def _blocked(grid: Occupancy, view: View) -> Array:
         whole = len(pooled) // block * block
         rest = [pooled[whole:].any(axis=0, keepdims=True)] if whole < len(pooled) else []
         pooled = np.concatenate([pooled[:whole].reshape(-1, block, pooled.shape[1]).any(axis=1), *rest]).T
-    blocked = np.full(view.shape, grid.bounded)
+    heights = np.full(view.shape, np.inf if grid.bounded else -np.inf)
     col, row = (place[inside] // block).astype(int).T
-    blocked[inside] = pooled[row, col]
-    return blocked
+    heights[inside] = np.where(pooled[row, col], grid.height, -np.inf)
+    return heights
 
 
 def _cloud_tops(cloud: Points, view: View, below: float) -> Floats:
