@@ -42,6 +42,11 @@ def table(values: ArrayLike, columns: int, name: str) -> Floats:
     return rows
 
 
+def require_type(value: object, kind: type, name: str, optional: bool = False) -> None:
+    if not (isinstance(value, kind) or (optional and value is None)):
+        raise InvalidInput(f"{name} must be of type {kind.__name__}, not {type(value).__name__}")
+
+
 def unknown_name(kind: str, name: object, known: Iterable[str]) -> InvalidInput:
     """The error for a misspelt key or choice, with the nearest right one."""
     choices = list(known)

@@ -1,19 +1,20 @@
 """The planner: per-map work once, then any number of queries."""
 
 import dataclasses
+import itertools
 import logging
 import math
 import threading
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from uav_planner.arrays import Floats, number, table, unknown_name
+from uav_planner.arrays import Floats, number, require_type, table, unknown_name
 from uav_planner.errors import InvalidInput
 from uav_planner.kernels.gauge import LOWEST
-from uav_planner.kernels.jit import CACHE
+from uav_planner.kernels.jit import COMPLETE
 from uav_planner.kernels.vectors import FAR
 from uav_planner.limits import Limits, Place, as_stop
 from uav_planner.objectives import Objective, weights_of
@@ -38,13 +39,14 @@ class Planner:
     """
 
     def __init__(self, world: World, limits: Limits | None = None, previous: "Planner | None" = None) -> None:
-        if not isinstance(world, World) or not isinstance(limits, Limits | None):
-            raise InvalidInput("a Planner takes a uav_planner.World and uav_planner.Limits")
+        require_type(world, World, "world")
+        require_type(limits, Limits, "limits", optional=True)
+        require_type(previous, Planner, "previous", optional=True)
         warm_up(everything=False)
         began = time.perf_counter()
         self.world, self.limits = world, limits or Limits()
         lender = previous.geometry if previous else None
-        self.geometry = Geometry(world, self.limits.clearance + self.limits.margin, lender)
+        self.geometry: Geometry = Geometry(world, self.limits.clearance + self.limits.margin, lender)
         self._verifier = Verifier(self.geometry, self.limits)
         self.extent = self.geometry.extent
         self.prepare_ms = (time.perf_counter() - began) * 1000
@@ -56,7 +58,7 @@ class Planner:
         self,
         start: Place,
         goal: Place,
-        via: Sequence[Place] = (),
+        via: Iterable[Place] | None = (),
         *,
         planner: str | Optimizer | None = "aqgto",
         objective: Objective = "balanced",
@@ -73,8 +75,14 @@ class Planner:
         `planner` is a name, an optimizer of your own, or None for route and polish alone. `cancel` is anything like
         a threading.Event. `on_progress` is given the first verified path, and each better one.
         """
+        require_type(via, Iterable, "via", optional=True)
+        require_type(cancel, Flag, "cancel (such as a threading.Event)", optional=True)
+        require_type(previous, Plan, "previous", optional=True)
+        require_type(on_progress, Callable, "on_progress", optional=True)  # type: ignore[arg-type]
+        require_type(effort, Effort, "effort", optional=True)
+        via = [] if via is None else list(itertools.islice(via, MAX_VIA + 1))
         if len(via) > MAX_VIA:
-            raise InvalidInput(f"there are {len(via):,} via points; split the mission into parts of {MAX_VIA:,}")
+            raise InvalidInput(f"there are more than {MAX_VIA:,} via points; split the mission into parts")
         if isinstance(seed, bool) or not isinstance(seed, int | np.integer) or seed < 0:
             raise InvalidInput(f"seed is {seed!r:.60}; give a whole number from 0 up")
         optimizer = _optimizer(planner)
@@ -84,9 +92,8 @@ class Planner:
             if not self.world.has_ground:
                 raise InvalidInput("cruise_agl needs a ground, and a world of points has none; add an elevation layer")
             floor, ceiling = self.limits.band()
-            cruise_agl = number(
-                cruise_agl, "cruise_agl", floor - self.limits.margin, min(ceiling + self.limits.margin, FAR)
-            )
+            margin = self.limits.margin
+            cruise_agl = number(cruise_agl, "cruise_agl", floor - margin, min(ceiling + margin, FAR))
             weights = weights._replace(altitude=weights.altitude or 0.1 * max(weights))  # or it would be ignored
 
         budget = Budget(number(time_limit, "time_limit", 0, math.inf), cancel)
@@ -115,6 +122,8 @@ class Planner:
 
 def check_path(world: World, limits: Limits, waypoints: ArrayLike, *, margin: bool = True) -> list[Breach]:
     """`Planner.check`, without preparing more of the world than the path needs."""
+    require_type(world, World, "world")
+    require_type(limits, Limits, "limits")
     warm_up(everything=False)
     path = _polyline(waypoints)
     geometry = Geometry(world, limits.clearance + limits.margin, near=path)
@@ -147,11 +156,13 @@ def warm_up(announce: Callable[[str], None] | None = None, everything: bool = Tr
     """
     global _warm
     with _warming:
-        compiled = CACHE is not None and (CACHE / "complete").exists()
+        compiled = COMPLETE is not None and COMPLETE.exists()
         if _warm or (compiled and not everything):
             return
         if not compiled:
-            again = "; it is done once" if CACHE else "; set UAV_PLANNER_CACHE to a writable folder to do it only once"
+            again = (
+                "; it is done once" if COMPLETE else "; set UAV_PLANNER_CACHE to a writable folder to do it only once"
+            )
             (announce or logging.getLogger("uav_planner").warning)(
                 f"Compiling the planner, which takes under a minute{again}."
             )
@@ -163,5 +174,5 @@ def warm_up(announce: Callable[[str], None] | None = None, everything: bool = Tr
         except BaseException:
             _warm = False
             raise
-        if CACHE:
-            (CACHE / "complete").touch()
+        if COMPLETE and not compiled:
+            COMPLETE.touch()

@@ -29,6 +29,7 @@ CELL = np.dtype(
         ("state", "i2"),  # see kernels.solids; or UNSEEN
         ("has_point", "?"),
         ("reached", "?"),
+        ("refinable", "?"),  # whether a split round it is still wanted
         ("point", "f8", 3),  # a free place in it
         ("cost", "f8"),  # of the best way from the start to `point`
         ("key", "f8"),
@@ -45,8 +46,7 @@ SEARCH = np.dtype(
         ("finest", "f8"),  # a box this small is never split
         ("greed", "f8"),  # the weight on the heuristic
         ("bound", "f8"),  # give up at this key
-        ("reopen", "?"),  # whether a box that was reached may be reached again, more cheaply
-        ("patience", "f8"),  # box sizes of detour that are tried before a face that failed is split
+        ("thorough", "?"),  # whether to look for a cheaper way to a box that was reached
     ],
     align=True,
 )
@@ -138,7 +138,7 @@ def examine(scene: Scene, search: Any, cells: Array, i: int) -> bool:
     middle = between(vector(cell.low), vector(cell.high), 0.5)
     behind = norm(minus((middle[0], middle[1], start[2]), start))
     ahead = norm(minus((middle[0], middle[1], goal[2]), goal))
-    if size(cell) > max((behind + ahead + abs(goal[2] - start[2])) / search.divisions, scene.rules[0].clearance):
+    if size(cell) > max((behind + ahead + abs(goal[2] - start[2])) / search.divisions, scene.rules[0].clearance / 2):
         return True
     _find_point(scene, cell, start[2] + (goal[2] - start[2]) * behind / (behind + ahead + 1e-9))
     return False
@@ -168,6 +168,7 @@ def split(search: Any, cells: Array, i: int, upright: bool) -> bool:
                 else:
                     part.high[axis] = (cell.low[axis] + cell.high[axis]) / 2
         part.above, part.parts, part.state, part.has_point, part.reached = i, 0, UNSEEN, False, False
+        part.refinable = False
         part.key, part.cost, part.parent, part.hidden = math.inf, math.inf, -1, -1
     return True
 

@@ -6,20 +6,28 @@ cache folder is therefore named after a hash of every kernel source.
 
 import hashlib
 import os
+import sys
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
+from llvmlite.binding import get_host_cpu_name
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 
+_SOURCES = sorted(Path(__file__).parent.glob("*.py"))
+
+
+def _digest(*parts: object) -> str:
+    return hashlib.sha256(repr(parts).encode()).hexdigest()[:16]
+
+
 def _cache_folder() -> Path | None:
     """A folder for this user and these sources; None if it cannot be written."""
-    sources = b"".join(file.read_bytes() for file in sorted(Path(__file__).parent.glob("*.py")))
-    key = hashlib.sha256(sources + numba.__version__.encode()).hexdigest()[:16]
     root = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")
+    key = _digest(numba.__version__, *(file.read_bytes() for file in _SOURCES))
     folder = Path(os.environ.get("UAV_PLANNER_CACHE") or Path(root, "uav_planner"), key)
     try:
         folder.mkdir(parents=True, exist_ok=True)
@@ -29,7 +37,11 @@ def _cache_folder() -> Path | None:
 
 
 CACHE = _cache_folder()
-_OPTIONS = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
+# This file says that every kernel is cached. Its name holds whatever else makes numba compile again.
+COMPLETE = CACHE and CACHE / _digest(
+    sys.version, get_host_cpu_name(), *((str(file), file.stat().st_mtime) for file in _SOURCES)
+)
+_OPTIONS: dict[str, Any] = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
 
 
 def kernel(function: Function) -> Function:
@@ -44,7 +56,7 @@ def kernel(function: Function) -> Function:
 
 def inner(function: Function) -> Function:
     """Compile a function that only kernels call. It may not allocate, and in return counts no references."""
-    compiled = numba.njit(no_cpython_wrapper=True, _nrt=False, **_OPTIONS)(function)
+    compiled: Any = numba.njit(**_OPTIONS | {"no_cpython_wrapper": True, "_nrt": False})(function)
     template = compiled.get_call_template
     # numba would compile it again for every constant that a caller passes.
     compiled.get_call_template = lambda args, keywords: template(tuple(map(numba.types.unliteral, args)), keywords)

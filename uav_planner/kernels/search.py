@@ -16,7 +16,7 @@ from uav_planner.kernels.legs import ROUNDING, Scene, contact, stride_cost
 from uav_planner.kernels.solids import BLOCKED, FREE
 from uav_planner.kernels.vectors import between, into_box, minus, nearest_on_leg, norm, vector
 
-WORTHWHILE = 3e-4  # share of a route's cost that a better way to a box, or a tighter bend, must save
+WORTHWHILE = 1e-3  # share of a route's cost that a better way to a box must save
 MAX_TRIES = 6  # legs to try into a box that can still be split
 
 
@@ -31,7 +31,9 @@ def _offer(scene: Scene, search: Any, cells: Array, heap: Floats, reached: int, 
     ):  # any place will do: take one on the way
         low, high = allowed_part(scene, cell)
         point = into_box(nearest_on_leg(between(low, high, 0.5), source, goal), low, high)
-        point = between(into_box(nearest_on_leg(point, source, goal), low, high), between(low, high, 0.5), 0.25)
+        point = into_box(nearest_on_leg(point, source, goal), low, high)
+        inset = min(0.25, norm(minus(goal, source)) / search.divisions / 4 / size(cell))
+        point = between(point, between(low, high, 0.5), inset)
     rules = scene.rules[0]
     if parent == cell.hidden and cell.reached:
         parent, source = reached, vector(cells[reached].point)
@@ -49,7 +51,7 @@ def _tighten(scene: Scene, search: Any, cells: Array, i: int) -> None:
     rules, cell = scene.rules[0], cells[i]
     before = cells[cell.parent].parent
     a, b, c = vector(cells[before].point), vector(cells[cell.parent].point), vector(cell.point)
-    if cell.cost - cells[before].cost - stride_cost(rules, a, c) < WORTHWHILE / 3 * cell.key:
+    if cell.cost - cells[before].cost - stride_cost(rules, a, c) < WORTHWHILE / 10 * cell.key:
         return
     hidden, share = c, 1.0
     for _ in range(3):  # along the last leg, to where a loses sight of it
@@ -113,7 +115,7 @@ def _refine(search: Any, cells: Array, heap: Floats, i: int, near: Array) -> Non
     mine, upright, any_split = not cell.has_point, False, False
     for j in near[: len(near) if cell.has_point else 0]:
         other = cells[j]
-        if other.reached:
+        if other.reached and other.cost < cell.cost:
             taller = i >= ROOT and height(other) > 1.5 * height(cell)
             upright |= j >= ROOT and height(cell) > 1.5 * height(other)
             mine |= size(other) <= size(cell)
@@ -121,6 +123,25 @@ def _refine(search: Any, cells: Array, heap: Floats, i: int, near: Array) -> Non
                 any_split |= _split_and_queue(search, cells, heap, j, taller)
     if mine or upright or not any_split:
         _split_and_queue(search, cells, heap, i, upright)
+
+
+@inner
+def _ask_to_refine(scene: Scene, search: Any, cells: Array, heap: Floats, i: int, near: Array, key: float) -> None:
+    """Queue a split round box i if it was not reached, or at far more than the cost that `key` hoped for."""
+    rules, cell = scene.rules[0], cells[i]
+    smallest = size(cell)
+    for j in near:
+        if cells[j].reached:
+            smallest = min(smallest, size(cells[j]))
+    patience = max(smallest * rules.per_metre, key / 500)
+    if size(cell) < rules.clearance / 2 and i != GOAL:  # such slivers are many, and seldom lead anywhere
+        patience += key / 20
+    if cell.reached:
+        detour = cell.cost + search.greed * stride_cost(rules, vector(cell.point), vector(cells[GOAL].point)) - key
+        if not search.thorough or detour < max(patience / 2, 4 * WORTHWHILE * key):
+            return
+    push(heap, key + (patience if cell.has_point else 4 * patience), -i)
+    cell.refinable = True
 
 
 @kernel
@@ -133,44 +154,36 @@ def search_route(scene: Scene, searches: Array, cells: Array, heap: Floats, scra
         key, item = heap[1, 0], int(heap[1, 1])
         i = abs(item)
         cell = cells[i]
-        if (
-            cell.parts
-            or (cell.reached and (item < 0 or (key == 0 and i > 0)))
-            or (item > 0 and key != cell.key and key > 0)
-        ):
-            drop_first(heap)
+        new = key == 0 and i != START
+        if cell.parts or (not cell.refinable if item < 0 else cell.reached if new else key != cell.key):
+            drop_first(heap)  # overtaken since it was queued
             continue
         if search.count + 8 > len(cells):
             return FULL
         if cell.state == UNSEEN:
             examine(scene, search, cells, i)
         count = 0 if cell.state == BLOCKED else neighbours(scene, search, cells, i, scratch)
-        if count < 0 or search.count + 8 * (count + 1) > len(cells) or heap[0, 0] + 8 * (count + 2) > len(heap):
+        if count < 0 or search.count + 8 * (count + 2) > len(cells) or heap[0, 0] + 8 * (count + 2) > len(heap):
             return FULL
         drop_first(heap)
         near = scratch[:count]
 
         if item < 0:
+            cell.refinable = False
             _refine(search, cells, heap, i, near)
-        elif key == 0 and i > 0:
+        elif new:
             for j in near:
                 if cells[j].reached:
                     _offer(scene, search, cells, heap, j, i)
-        elif i == 0 or (cell.has_point and _connect(scene, search, cells, i, near)):
-            if i == GOAL:
-                return FOUND
-            cell.key = math.inf
-            for j in near:
-                if search.reopen or not cells[j].reached:
-                    _offer(scene, search, cells, heap, i, j)
-        elif cell.reached:
-            cell.key = math.inf
         else:
-            patience = size(cell)
-            for j in near:
-                if cells[j].reached:
-                    patience = min(patience, size(cells[j]))
-            patience = max(patience * scene.rules[0].per_metre, key / 500) * search.patience
+            if i == START or (cell.has_point and _connect(scene, search, cells, i, near)):
+                if i == GOAL:
+                    return FOUND
+                cell.refinable = False
+                for j in near:
+                    if search.thorough or not cells[j].reached:
+                        _offer(scene, search, cells, heap, i, j)
             cell.key = math.inf
-            push(heap, key + (patience if cell.has_point else 4 * patience), -i)
+            if i != START:
+                _ask_to_refine(scene, search, cells, heap, i, near, key)
     return RUNNING

@@ -25,7 +25,8 @@ class Ends:
 
 def find_ends(verifier: Verifier, stops: Floats) -> Ends:
     excesses = verifier.at_points(stops)
-    pins, head, tail, warnings = stops.copy(), [], [], []
+    pins, head, tail = stops.copy(), [], []
+    warnings: list[str] = []
     broken = np.flatnonzero(~(excesses.max(axis=1) <= ROUNDING))
     names = ["start", *(f"via point {i}" for i in range(1, len(stops) - 1)), "goal"]
     for i in broken:
@@ -138,6 +139,7 @@ def _fault(verifier: Verifier, name: str, point: Floats) -> str:
     excess = verifier.at_points(point[None])[0]
     solid, ground, agl, _ = verifier.read(point[None], point[None])[0, :, 0]
     margin = f" plus a margin of {limits.margin:g} m" if limits.margin else ""
+    clearance = f"clearance is {limits.clearance:g} m{margin}"
     if solid <= 0:
         return f"{name} is inside an obstacle, a zone or unknown space"
     if verifier.geometry.world.has_ground and np.isnan(verifier.geometry.world.ground(point)):
@@ -148,11 +150,11 @@ def _fault(verifier: Verifier, name: str, point: Floats) -> str:
         less = f" less a margin of {limits.margin:g} m" if limits.margin else ""
         return f"{name} is {agl:.4g} m above the ground; max_agl is {verifier.band[1] + limits.margin:g} m{less}"
     if excess[SOLIDS] > ROUNDING:
-        return f"{name} is {solid:.3g} m from an obstacle; clearance is {limits.clearance:g} m{margin}"
+        return f"{name} is {solid:.3g} m from an obstacle; {clearance}"
     if excess[LOWEST] > ROUNDING:
         return f"{name} is {agl:.3g} m above the ground; min_agl is {limits.min_agl:g} m{margin}"
     if excess[GROUND] > ROUNDING:
-        return f"{name} is {ground:.3g} m from the ground or the end of its data; clearance is {limits.clearance:g} m{margin}"
+        return f"{name} is {ground:.3g} m from the ground or the edge of its data; {clearance}"
     return f"{name} is {limits.margin - excess[BOUNDS]:.3g} m inside the bounds; margin is {limits.margin:g} m"
 
 

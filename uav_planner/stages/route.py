@@ -26,20 +26,20 @@ MAX_CELLS = 6_000_000  # about 1 GB
 
 
 class Care(NamedTuple):
-    """How hard a search tries for the best route; see kernels.cells.SEARCH. Any finds a route if there is one."""
+    """How hard a search tries for the best route; see kernels.cells.SEARCH. Only a hasty one proves there is none."""
 
     greed: float
     divisions: float
-    patience: float
+    thorough: bool
     max_cells: int = MAX_CELLS
 
 
-HASTY = Care(greed=1.2, divisions=16, patience=1.0)
+HASTY = Care(greed=1.2, divisions=16, thorough=False)
 
 
 def careful(corners: int) -> Care:
     """To tell routes apart, boxes must be small beside their legs."""
-    return Care(greed=1.01, divisions=min(max(48, 4 * corners), 400), patience=0.5, max_cells=1_000_000)
+    return Care(greed=1.01, divisions=min(max(64, 4 * corners), 400), thorough=True, max_cells=1_000_000)
 
 
 class GaveUp(Exception):
@@ -109,8 +109,8 @@ def _unpinned(points: Floats) -> Floats:
 
 def _search(space: Space, a: Floats, b: Floats, budget: Budget, care: Care, bound: float = math.inf) -> Floats:
     """The waypoints between a and b, on a route that may cost less than `bound`."""
-    finest = FINEST * space.clearance
-    search = np.array([(ROOT + 1, care.divisions, finest, care.greed, bound, care.greed < 1.1, care.patience)], SEARCH)
+    finest = max(space.clearance / 2, math.dist(a, b) / 2000) if care.thorough else FINEST * space.clearance
+    search = np.array([(ROOT + 1, care.divisions, finest, care.greed, bound, care.thorough)], SEARCH)
     cells = np.empty(1 << 12, CELL)
     cells[: ROOT + 1] = np.zeros(1, CELL)
     ends = np.array([a, b])

@@ -17,6 +17,7 @@ from uav_planner.world.geometry import Geometry
 COMFORT = 4.0  # clearances within which a solid counts against safety: the paper's 8 m, at the default 2 m
 VERTICAL_ENERGY = 0.4  # eta_z, AQGTO Eq. 15
 SPARE = 1e-3  # clearances by which the search keeps off a limit, so that no rounding takes a path over it
+SPARE_ANGLE = 2e-3  # degrees
 
 
 class Space:
@@ -26,8 +27,9 @@ class Space:
         self.has_angle_limits = limits.max_climb_deg is not None or limits.max_turn_deg is not None
         self.scene = Scene(np.zeros(1, RULES), *geometry.forest, geometry.terrain, np.empty((MAX_SAMPLES, 5)))
         self._set_room(SPARE * self.clearance)
-        climb = math.sin(math.radians(limits.max_climb_deg - 1e-4)) if (limits.max_climb_deg or 90) < 90 else 1.0
-        turn = math.radians(limits.max_turn_deg - 1e-4) if (limits.max_turn_deg or 180) < 180 else math.pi
+        climb, turn = limits.max_climb_deg or 90.0, limits.max_turn_deg or 180.0
+        climb = math.sin(math.radians(climb - SPARE_ANGLE)) if climb < 90 else 1.0
+        turn = math.radians(turn - SPARE_ANGLE) if turn < 180 else math.pi
 
         # The five terms (AQGTO, Eqs. 14-22) from the measures of a path. Lengths scale with the clearance.
         self._terms = np.zeros((measures.MEASURES, len(weights)))
@@ -60,7 +62,7 @@ class Space:
         geometry, limits = self.geometry, self.limits
         min_agl, max_agl = band_of(geometry, limits)
         box = np.clip(geometry.extent + [[limits.margin], [-limits.margin]], -FAR, FAR)  # noqa: RUF005 (arrays)
-        cover = geometry.coverage()
+        cover = geometry.coverage
         low, high = np.maximum(box[0], cover[0]), np.minimum(box[1], cover[1])
         error = 0.0
         if geometry.world.elevation:

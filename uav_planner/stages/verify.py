@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from uav_planner.arrays import Floats
+from uav_planner.arrays import Array, Floats
 from uav_planner.kernels.gauge import GROUND, HIGHEST, LOWEST, SOLIDS, gauge
 from uav_planner.kernels.vectors import FAR
 from uav_planner.limits import Limits
@@ -25,6 +25,7 @@ class Verifier:
         self.band = band_of(geometry, limits)
         self.min_agl = -math.inf if limits.min_agl is None else limits.min_agl + limits.margin
         self.box = geometry.extent + [[limits.margin], [-limits.margin]]  # noqa: RUF005 (arrays)
+        self._is_fenced = bool(np.isfinite(geometry.coverage).any())
 
     def read(
         self, starts: Floats, ends: Floats, reach: float = 0, least_only: bool = False, leaving: bool = False
@@ -44,6 +45,9 @@ class Verifier:
             leaving,
             readings,
         )
+        if self._is_fenced:
+            for t, end in enumerate((starts, ends)):
+                readings[((end < geometry.coverage[0]) | (end > geometry.coverage[1])).any(axis=1), SOLIDS] = 0, t
         if not geometry.world.has_ground:
             readings[:, GROUND:, 0] = math.inf, math.inf, -math.inf
         elif not geometry.world.elevation:
@@ -69,13 +73,14 @@ class Verifier:
         """(n, 5): each point's excess for each of LIMITS."""
         return self.excesses(points, points, self.read(points, points))[:, :, 0]
 
-    def easing(self, starts: Floats, ends: Floats, landing: bool = False) -> Floats:
+    def easing(self, starts: Floats, ends: Floats, landing: bool = False, chained: bool = False) -> Floats:
         """`excesses` for legs that begin in breach of a limit: each may only get better.
 
         A leg may rise from the ground. Unless it is a `landing` in reverse, it may also move away from a solid, or
-        in from the margin.
+        in from the margin. `chained` legs follow one another.
         """
-        excused = np.maximum(self.at_points(starts), 0)
+        depths = np.maximum(self.at_points(starts), 0)
+        excused = depths.copy()
         found = self.excesses(starts, ends, self.read(starts, ends, leaving=not landing))
         rising = (np.linalg.norm(ends[:, :2] - starts[:, :2], axis=1) <= VERTICAL) & (ends[:, 2] > starts[:, 2])
         if landing:
@@ -88,9 +93,11 @@ class Verifier:
         excused[:, BOUNDS] = np.minimum(excused[:, BOUNDS], self.limits.margin + SUNKEN * rising)
         excused[:, GROUND] = np.minimum(excused[:, GROUND], self.clearance + SUNKEN + self._slack(starts))
         excused[~rising, LOWEST] = np.minimum(excused[~rising, LOWEST], self.limits.margin)
-        # Only a short leg can be an escape: along a longer one, the ground could come close again.
-        far = np.linalg.norm(ends - starts, axis=1) > 2 * excused.max(axis=1) + 3 * self.clearance
-        excused[far & ~rising, GROUND:BOUNDS] = 0
+        # Only a short way can be an escape: along a longer one, the ground could come close again.
+        lengths = np.linalg.norm(ends - starts, axis=1) * ~rising
+        far = ((lengths.cumsum() if chained else lengths) > 5 * self.clearance) & ~rising
+        excused[far, :BOUNDS] = 0
+        found[far, SOLIDS, 0] = np.maximum(found[far, SOLIDS, 0], depths[far, SOLIDS])
         found[:, :, 0] -= excused * (1 + 1e-4)
         return found
 
@@ -111,7 +118,7 @@ class Verifier:
             breaks = self.at_points(path)
             first, last = self._ends(path, breaks)
             if first:
-                found[:first] = self.easing(starts[:first], ends[:first])
+                found[:first] = self.easing(starts[:first], ends[:first], chained=True)
                 found[first - 1, :, 0] = np.maximum(found[first - 1, :, 0], breaks[first])
             if last < len(starts):
                 found[last:] = self.easing(ends[last:], starts[last:], landing=True)
@@ -154,7 +161,7 @@ class Verifier:
         return first, last
 
     def _angle_breaches(
-        self, path: Floats, legs: Floats, lengths: Floats, climbs: Floats, turns: Floats
+        self, path: Floats, legs: Array, lengths: Floats, climbs: Floats, turns: Floats
     ) -> Iterator[Breach]:
         limits = self.limits
         if limits.max_climb_deg is None and limits.max_turn_deg is None:
@@ -172,7 +179,7 @@ BOUNDS = 4
 LIMITS = ("clearance", "clearance", "min_agl", "max_agl", "bounds")  # from solids, then from the ground
 
 
-def _angles(path: Floats, first: int, last: int) -> tuple[Floats, Floats, Floats, Floats]:
+def _angles(path: Floats, first: int, last: int) -> tuple[Array, Floats, Floats, Floats]:
     """The numbers, lengths and climbs of the legs that have a length, and the turns between them, in degrees."""
     steps = path[first + 1 : last + 1] - path[first:last]
     lengths = np.sqrt((steps * steps).sum(axis=1))

@@ -41,6 +41,8 @@ class Geometry:
         parts = self._parts(near)
         self.forest: Forest = self._piece(tuple(parts), lambda: join(list(parts.values())))
         self.extent = self._extent()
+        fences = [np.reshape(zone.polygon.bounds, (2, 2)) for zone in world.zones if zone.keep == "in"]
+        self.coverage = _common_box(self._map_edges() + fences)  # all beyond it is solid
         self._lent = {}
 
     def _piece(self, key: Hashable, make: Callable[[], Piece]) -> Piece:
@@ -54,7 +56,7 @@ class Geometry:
         ground = (world.elevation, None if world.has_ground else (world.points, clearance))
         makers: dict[Hashable, Callable[[], Forest]] = {}
         for grid in world.occupancy:
-            key = (grid, ground, clearance) if grid.height < math.inf else grid
+            key: Hashable = (grid, ground, clearance) if grid.height < math.inf else grid
             makers[key] = partial(solids.occupancy_solids, grid, self._ground_range, clearance)
         for cloud in world.points:
             xyz = cloud.xyz if near is None else clouds.near_path(cloud.xyz, near, clearance + 2 * (cloud.voxel or 0))
@@ -68,7 +70,7 @@ class Geometry:
             makers[key] = partial(solids.cylinder_solids, world.cylinders, self._ground_range)
         if world.zones:
             known = self._ground_range if world.has_ground else None
-            makers[world.zones, ground] = partial(solids.zone_solids, world.zones, known, bool(world.elevation))
+            makers[world.zones, ground, clearance] = partial(solids.zone_solids, world.zones, known, clearance)
         return {key: self._piece(("solids", key), make) for key, make in makers.items()}
 
     def _ground_range(self, xy: Floats, radius: Floats | float) -> Floats:
@@ -82,34 +84,20 @@ class Geometry:
         return np.column_stack([base] * 3)
 
     def _extent(self) -> Floats:
-        """(2, 3): `bounds`, else what the maps cover; infinite where nothing limits it."""
+        """(2, 3): `bounds`, else what the maps cover, within any survey; infinite where nothing limits it."""
         world = self.world
-        if world.bounds:
-            return np.array([world.bounds.min, world.bounds.max])
-        extent = self.coverage()
-        surveys = [
-            box for cloud, box in zip(world.points, self._boxes, strict=True) if cloud.solid_below and cloud.bounded
-        ]
-        if surveys:
-            extent[0, :2] = np.maximum(extent[0], np.min(surveys, axis=(0, 1)))[:2]
-            extent[1, :2] = np.minimum(extent[1], np.max(surveys, axis=(0, 1)))[:2]
+        outlines = [np.array([world.bounds.min, world.bounds.max])] if world.bounds else self._map_edges()
+        clouds_and_boxes = zip(world.points, self._boxes, strict=True)
+        surveys = [box[:, :2] for cloud, box in clouds_and_boxes if cloud.solid_below and cloud.bounded]
+        extent = _common_box(outlines + ([np.vstack(surveys)] if surveys else []))
         if (extent[0] > extent[1]).any():
-            raise InvalidInput("the maps have no area in common; check their origins and coordinate systems")
+            raise InvalidInput("the maps and bounds have no area in common; check their origins and coordinate systems")
         return extent
 
-    def coverage(self) -> Floats:
-        """(2, 3): a box outside which some map's edge makes everything solid."""
-        box = np.array([[-math.inf] * 3, [math.inf] * 3])
+    def _map_edges(self) -> list[Floats]:
         outlines = [_outline(grid) for grid in self.world.occupancy if grid.bounded]
         outlines += [place["centre"] + [[-1], [1]] * place["half_size"] for place in self.terrain.placement]
-        outlines += [np.array([layer.known.min, layer.known.max]) for layer in self.world.boxes if layer.known]
-        for outline in outlines:
-            axes = outline.shape[1]
-            box[0, :axes], box[1, :axes] = (
-                np.maximum(box[0, :axes], outline.min(0)),
-                np.minimum(box[1, :axes], outline.max(0)),
-            )
-        return box
+        return outlines + [np.array([layer.known.min, layer.known.max]) for layer in self.world.boxes if layer.known]
 
     @cached_property
     def content(self) -> Floats:
@@ -133,6 +121,15 @@ class Geometry:
             if grid.bounded and not 0 <= min(shares) <= max(shares) <= 1:
                 return False
         return not self.world.elevation or any(_over_raster(layer, point) for layer in self.world.elevation)
+
+
+def _common_box(outlines: list[Floats]) -> Floats:
+    """(2, 3): what the boxes round these sets of 2D or 3D points share."""
+    box = np.array([[-math.inf] * 3, [math.inf] * 3])
+    for outline in outlines:
+        low, high = box[:, : outline.shape[1]]
+        low[:], high[:] = np.maximum(low, outline.min(0)), np.minimum(high, outline.max(0))
+    return box
 
 
 def _over_raster(layer: Elevation, point: Floats) -> bool:

@@ -11,7 +11,7 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import ArrayLike
 
-from uav_planner.arrays import Array, Floats, number, table, unknown_name
+from uav_planner.arrays import Array, Floats, number, require_type, table, unknown_name
 from uav_planner.errors import InvalidInput
 
 MAX_CELLS = 150_000_000
@@ -23,11 +23,13 @@ def _store(layer: object, **values: object) -> None:
         object.__setattr__(layer, name, value)
 
 
-def _raster(values: ArrayLike, dtype: type, name: str) -> Array:
+def _raster(values: ArrayLike, dtype: type, masked: object, name: str) -> Array:
     try:
         shape = np.shape(values)
         if len(shape) == 2 and 0 < math.prod(shape) <= MAX_CELLS:
-            return np.ascontiguousarray(values, dtype=dtype)
+            cells = np.ascontiguousarray(values, dtype=dtype)
+            mask = getattr(values, "mask", None)  # a masked array, as rasterio reads
+            return np.where(mask, dtype(masked), cells) if isinstance(mask, np.ndarray) else cells
     except (TypeError, ValueError):
         raise InvalidInput(f"{name} must be a 2D array of numbers") from None
     raise InvalidInput(f"{name} has shape {shape}; give a 2D array of 1 to {MAX_CELLS:,} cells")
@@ -78,7 +80,8 @@ class Occupancy:
     bounded: bool = True
 
     def __post_init__(self) -> None:
-        _store(self, blocked=_raster(self.blocked, np.bool_, "occupancy"))
+        require_type(self.lattice, Lattice, "an occupancy map's lattice")
+        _store(self, blocked=_raster(self.blocked, np.bool_, True, "occupancy"))
         _store(self, height=number(self.height, "occupancy height", 0, math.inf))
 
 
@@ -94,8 +97,10 @@ class Elevation:
     to_world: Callable[[Floats, Floats], tuple[Floats, Floats]]
 
     def __post_init__(self) -> None:
+        if not callable(self.to_world):
+            require_type(self.to_world, Lattice, "an elevation layer's to_world")
         with np.errstate(over="ignore"):
-            heights = _raster(self.heights, np.float32, "elevation")
+            heights = _raster(self.heights, np.float32, math.nan, "elevation")
         unreal = (heights <= -12_000) | (heights > 100_000)  # an undeclared nodata mark, such as -32768 or 3.4e38
         if unreal.any():
             heights = np.where(unreal, np.float32("nan"), heights)
@@ -129,6 +134,7 @@ class Boxes:
     known: Bounds | None = None
 
     def __post_init__(self) -> None:
+        require_type(self.known, Bounds, "known", optional=True)
         _store(self, corners=table(self.corners, 6, "boxes"))
         if (self.corners[:, :3] > self.corners[:, 3:]).any():
             raise InvalidInput("a box has min above max; give rows of (x, y, z) min and then max")

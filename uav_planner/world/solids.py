@@ -19,7 +19,8 @@ GroundRange = Callable[[Floats, Floats | float], Floats]
 
 MAX_RECTANGLES = 8_000_000
 OUTSIDE = 1e3  # metres; the thickness of what surrounds a keep-in zone, whose box also limits the extent
-ZONE_TILES = 24  # a zone whose heights follow the terrain is cut into this many tiles each way
+STEP = 0.1  # clearances; what follows the terrain is cut into pieces over which the ground varies this little,
+MAX_PIECES = 200_000  # or else into this many
 
 
 def occupancy_solids(layer: Occupancy, ground: GroundRange, clearance: float) -> Forest:
@@ -35,12 +36,19 @@ def occupancy_solids(layer: Occupancy, ground: GroundRange, clearance: float) ->
         cells, room = np.empty((count, 4), np.int32), count
         count = cover_with_rectangles(blocked, scratch, cells)
 
-    def columns(corners: Floats, height: float) -> Forest:
+    def placed(corners: Floats) -> tuple[Floats, Floats]:
         middle = (corners[:, :2] + corners[:, 2:]) / 2
         centres = np.column_stack(layer.lattice(middle[:, 0], middle[:, 1]))
-        half_sizes = (corners[:, 2:] - middle) * layer.lattice.resolution
+        return centres, (corners[:, 2:] - middle) * layer.lattice.resolution
+
+    def relief(corners: Floats) -> Floats:
+        centres, half_sizes = placed(corners)
+        return ground(centres, np.hypot(*half_sizes.T))
+
+    def columns(corners: Floats, height: float) -> Forest:
+        centres, half_sizes = placed(corners if height == math.inf else _cut_up(corners, relief, _halves, clearance))
         top: Floats | float = FAR
-        if height < FAR:
+        if height < math.inf:  # as high above the ground under a vehicle beside it, too
             top = np.fmin(ground(centres, np.hypot(*half_sizes.T) + clearance)[:, 2] + height, FAR)
         return plant(prisms(centres, half_sizes, -FAR, top, layer.lattice.yaw), PRISM)
 
@@ -74,12 +82,12 @@ def box_solids(layer: Boxes) -> Forest:
     return join(solids)
 
 
-def zone_solids(zones: Sequence[Zone], ground: GroundRange | None, follow_terrain: bool) -> Forest:
+def zone_solids(zones: Sequence[Zone], ground: GroundRange | None, clearance: float) -> Forest:
     """`ground` is None in a world that has none."""
-    return plant(np.vstack([_zone_triangles(zone, ground, follow_terrain) for zone in zones]), TRIANGLE)
+    return plant(np.vstack([_zone_triangles(zone, ground, clearance) for zone in zones]), TRIANGLE)
 
 
-def _zone_triangles(zone: Zone, ground: GroundRange | None, follow_terrain: bool) -> Floats:
+def _zone_triangles(zone: Zone, ground: GroundRange | None, clearance: float) -> Floats:
     import shapely
 
     levels = (zone.floor, zone.ceiling)
@@ -87,17 +95,18 @@ def _zone_triangles(zone: Zone, ground: GroundRange | None, follow_terrain: bool
         raise InvalidInput("a zone has an agl height, but a world of points has no ground; give it as z or amsl")
     shape = zone.polygon
     x0, y0, x1, y1 = shape.bounds
-    pieces = shape
-    if follow_terrain and any(isinstance(level, Agl) for level in levels):
-        x, y = np.linspace(x0, x1, ZONE_TILES + 1), np.linspace(y0, y1, ZONE_TILES + 1)[:, None]
-        pieces = shapely.get_parts(shapely.intersection(shape, shapely.box(x[:-1], y[:-1], x[1:], y[1:]).ravel()))
-    inside = _triangles(pieces)
-
+    inside = _triangles(shape)
     lowest = highest = np.zeros(len(inside))
     if ground is not None:
-        corners = inside[:, :6].reshape(-1, 3, 2)
-        centres = (corners.min(1) + corners.max(1)) / 2
-        _, lowest, highest = ground(centres, np.linalg.norm(corners - centres[:, None], axis=2).max(1)).T
+
+        def relief(triangles: Floats) -> Floats:
+            corners = triangles[:, :6].reshape(-1, 3, 2)
+            centres = (corners.min(1) + corners.max(1)) / 2
+            return ground(centres, np.linalg.norm(corners - centres[:, None], axis=2).max(1))
+
+        if any(isinstance(level, Agl) for level in levels):
+            inside = _cut_up(inside, relief, _half_triangles, clearance)
+        _, lowest, highest = relief(inside).T
         if zone.ceiling.metres <= 0 if isinstance(zone.ceiling, Agl) else _buried(zone, ground):
             raise InvalidInput("a zone lies wholly underground; its floor and ceiling are z unless given as {agl: N}")
 
@@ -116,6 +125,38 @@ def _zone_triangles(zone: Zone, ground: GroundRange | None, follow_terrain: bool
     outside = _triangles(shapely.box(x0 - OUTSIDE, y0 - OUTSIDE, x1 + OUTSIDE, y1 + OUTSIDE) - shape)
     under, over = extruded(inside, -FAR, level(zone.floor, highest)), extruded(inside, level(zone.ceiling, lowest), FAR)
     return np.vstack([extruded(outside, -FAR, FAR), under, over])
+
+
+def _cut_up(
+    pieces: Floats, relief: Callable[[Floats], Floats], halve: Callable[[Floats], Floats], clearance: float
+) -> Floats:
+    """Halve the pieces with the most uneven ground under them, until it is even enough or they are too many."""
+    done, count = [], len(pieces)
+    while len(pieces):
+        _, lowest, highest = relief(pieces).T
+        spread = highest - np.minimum(lowest, FAR)
+        uneven = (spread > 2 * STEP * clearance) & (lowest < math.inf)  # unless none of it is known
+        count += int(uneven.sum())
+        uneven &= count <= MAX_PIECES and len(done) < 40
+        done.append(pieces[~uneven])
+        pieces = halve(pieces[uneven])
+    return np.vstack([pieces, *done])
+
+
+def _halves(rectangles: Floats) -> Floats:
+    """Rows of (x0, y0, x1, y1), each cut across its longer side."""
+    rows, axis = np.arange(len(rectangles)), (rectangles[:, 2:] - rectangles[:, :2]).argmax(axis=1)
+    first, second = rectangles.copy(), rectangles.copy()
+    first[rows, axis + 2] = second[rows, axis] = (rectangles[rows, axis] + rectangles[rows, axis + 2]) / 2
+    return np.vstack([first, second])
+
+
+def _half_triangles(triangles: Floats) -> Floats:
+    """Rows of kind TRIANGLE, each cut across its longest edge."""
+    rows, corners = np.arange(len(triangles)), triangles[:, :6].reshape(-1, 3, 2)
+    longest = np.linalg.norm(np.roll(corners, -1, axis=1) - corners, axis=2).argmax(axis=1)
+    a, b, c = (corners[rows, (longest + turn) % 3] for turn in range(3))
+    return np.vstack([np.hstack([*half, triangles[:, 6:]]) for half in ((a, (a + b) / 2, c), ((a + b) / 2, b, c))])
 
 
 def _buried(zone: Zone, ground: GroundRange) -> bool:

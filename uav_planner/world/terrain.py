@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from weakref import WeakKeyDictionary
+from weakref import WeakKeyDictionary, ref
 
 import numpy as np
 
@@ -18,19 +18,25 @@ MAX_WARP_ERROR = 0.01  # metres of height
 _NO_HEIGHTS = frozen(np.empty((0, 0), np.float32))
 NO_TERRAIN = Terrain(np.empty(0, PLACEMENT), _NO_HEIGHTS, _NO_HEIGHTS, np.empty((0, 3)))
 
-_prepared: WeakKeyDictionary[Elevation, Terrain] = WeakKeyDictionary()
+# By last layer, which owns the entry: the layers before it, and their terrain.
+_prepared: WeakKeyDictionary[Elevation, dict[tuple[ref[Elevation], ...], Terrain]] = WeakKeyDictionary()
 
 
 def terrain_of(layers: Sequence[Elevation]) -> Terrain:
+    """The layers as one surface, prepared once."""
     if not layers:
         return NO_TERRAIN
-    if len(layers) > 1:
+    known, others = _prepared.get(layers[-1], {}), tuple(map(ref, layers[:-1]))
+    if others in known:
+        return known[others]
+    if others:
         from uav_planner.world.mosaic import mosaic
 
-        return _prepare(*mosaic(layers))
-    if layers[0] not in _prepared:
-        _prepared[layers[0]] = _prepare(layers[0], layers[0].heights)
-    return _prepared[layers[0]]
+        terrain = _prepare(*mosaic(layers))
+    else:
+        terrain = _prepare(layers[0], layers[0].heights)
+    _prepared[layers[-1]] = {key: kept for key, kept in known.items() if not key} | {others: terrain}
+    return terrain
 
 
 def _prepare(layer: Elevation, low: Array) -> Terrain:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 import numpy as np
 from numpy.typing import ArrayLike
 
-from uav_planner.arrays import Floats, table
+from uav_planner.arrays import Floats, require_type, table
 from uav_planner.errors import InvalidInput
 from uav_planner.world.layers import Bounds, Boxes, Elevation, Occupancy, Points, Zone
 from uav_planner.world.origin import Origin
@@ -31,11 +31,11 @@ class World:
         for name, kind in kinds.items():
             given = getattr(self, name)
             layers = tuple(given) if isinstance(given, Sequence) else (given,)
-            if not all(isinstance(layer, kind) for layer in layers):
-                raise InvalidInput(f"{name} must be a uav_planner.{kind.__name__}, or a list of them")
+            for layer in layers:
+                require_type(layer, kind, f"each layer of {name}")
             object.__setattr__(self, name, layers)
-        if not isinstance(self.bounds, Bounds | None):
-            raise InvalidInput("bounds must be a uav_planner.Bounds(min, max)")
+        require_type(self.bounds, Bounds, "bounds", optional=True)
+        require_type(self.origin, Origin, "origin", optional=True)
         object.__setattr__(self, "cylinders", table(self.cylinders, 4, "cylinders"))
         if (unreal := np.flatnonzero((self.cylinders[:, 2:] <= 0).any(axis=1))).size:
             raise InvalidInput(f"cylinder {unreal[0] + 1} needs a positive radius and height")
@@ -46,7 +46,10 @@ class World:
 
     def ground(self, xy: ArrayLike) -> Floats:
         """The ground's z under (..., 2 or 3) points; NaN where it is unknown, or the world has none."""
-        places = np.asarray(xy, dtype=float)[..., :2]
+        try:
+            places = np.asarray(xy, dtype=float)[..., [0, 1]]
+        except (TypeError, ValueError, IndexError):
+            raise InvalidInput("ground takes (x, y) places, or rows of them") from None
         if not self.elevation:
             return np.full(places.shape[:-1], 0.0 if self.has_ground else np.nan)
         from uav_planner.world.terrain import ground_heights
