@@ -19,7 +19,9 @@ rosidl_generate_interfaces(${PROJECT_NAME}
 )
 
 # The generator exports NumPy's include folder, which CMake refuses when it lies in the sources, as .venv does.
-set_property(TARGET ${PROJECT_NAME}__rosidl_generator_py PROPERTY INTERFACE_INCLUDE_DIRECTORIES "")
+if(TARGET ${PROJECT_NAME}__rosidl_generator_py)
+  set_property(TARGET ${PROJECT_NAME}__rosidl_generator_py PROPERTY INTERFACE_INCLUDE_DIRECTORIES "")
+endif()
 
 # The generated messages are already installed as the Python package uav_planner, so ament_python_install_package
 # would clash. The sources join that package instead, and our __init__.py replaces its empty one.

@@ -4,29 +4,40 @@ PYTHON ?= python3
 PYTEST_ARGS ?=
 
 ENV := . scripts/env.sh &&
-LOOPBACK := ROS_AUTOMATIC_DISCOVERY_RANGE=LOCALHOST ROS_LOCALHOST_ONLY=$(if $(filter humble,$(ROS_DISTRO)),1)
+SUPPORT := PYTHONPATH=test:$$PYTHONPATH
 COLCON := colcon --log-level error build --cmake-args -Wno-dev --no-warn-unused-cli -DPython3_EXECUTABLE="$$VIRTUAL_ENV/bin/python"
 COLCON_PACKAGES := colcon-ros colcon-bash colcon-output
 EXECUTABLES := $(filter-out %.py %.sh %.txt,$(wildcard scripts/*))
 INSTALLED := .venv/installed-for-$(or $(ROS_DISTRO),wheels)
 OTHER_ROS := $(filter-out $(INSTALLED),$(wildcard .venv/installed-for-*))
+HAS_BROWSER := $(TEST_BROWSER)$(shell command -v chromium chromium-browser google-chrome firefox)
+OWN_BROWSER := $(if $(HAS_BROWSER),,.venv/browser/bin/firefox)
 
-.PHONY: build demo test lint clean
+.PHONY: build demo test-setup test lint bench-ros soak-ros clean
 
 build: $(INSTALLED)
 	$(ENV) flock .venv $(COLCON) --symlink-install
 
 demo: build
-	$(ENV) $(LOOPBACK) python scripts/demo.py out/demo.png
+	$(ENV) $(SUPPORT) python scripts/demo.py out/demo.png
 
-test: build build/test_interfaces/built
-	$(ENV) . build/test_interfaces/install/local_setup.bash && python -m pytest --ignore test/flight_sim $(PYTEST_ARGS)
+test-setup: build build/test_interfaces/built $(OWN_BROWSER)
+
+test: test-setup
+	$(ENV) . build/test_interfaces/install/local_setup.bash && \
+	  $(if $(OWN_BROWSER),TEST_BROWSER="$$PWD/$(OWN_BROWSER)") python -m pytest --ignore test/flight_sim $(PYTEST_ARGS)
 
 lint: $(INSTALLED)
 	.venv/bin/pip install --quiet ruff mypy types-PyYAML
 	.venv/bin/ruff check . $(EXECUTABLES)
 	.venv/bin/ruff format --check . $(EXECUTABLES)
 	.venv/bin/mypy
+
+bench-ros: build
+	$(ENV) $(SUPPORT) python benchmarks/ros_latency.py $(ARGS)
+
+soak-ros: build
+	$(ENV) $(SUPPORT) python benchmarks/ros_soak.py $(ARGS)
 
 clean:
 	rm -rf .venv build install log
@@ -50,4 +61,8 @@ build/test_interfaces/built: $(shell find test/support/interfaces -type f) | $(I
 	$(ENV) $(COLCON) --base-paths test/support/interfaces --build-base $(@D)/build --install-base $(@D)/install --merge-install
 	touch $@
 
--include sim.mk
+# The HTML report is tested in a real browser. Without one, those tests fail and the others still run.
+.venv/browser/bin/firefox: | $(INSTALLED)
+	-scripts/conda.sh ./.venv/browser firefox gtk3 alsa-lib dbus
+
+include sim.mk

@@ -30,7 +30,7 @@ setup(
     packages=find_namespace_packages(include=["uav_planner", "uav_planner.*"], exclude=["*.__pycache__"]),
     include_package_data=True,
     install_requires=[
-        "numpy>=1.22",
+        "numpy>=1.24",
         "scipy>=1.10",
         "numba>=0.59",
         "transforms3d>=0.4.2",

@@ -16,7 +16,7 @@ from support.ros_client import BEST_EFFORT, LATCHED, cloud, grid, odometry, plan
 from support.ros_worlds import GOAL, START, dense, field, grid_map, plateau, room
 
 from uav_planner.ros import map_messages
-from uav_planner.ros.settings import Options
+from uav_planner.ros.settings import Options, open_mission
 
 WALL = field((28, 32, 8, 32))
 
@@ -233,9 +233,23 @@ def test_live_layers_add_to_the_missions_and_their_edges_restrict_nothing(start_
     node.deliver("map_points", cloud([(50, y, z) for y in range(15, 26) for z in range(13)]))
     node.deliver("elevation_map", grid_map(np.full(100, 20), (10, 10), (75, 20)))
     node.place(START)
-    samples = dense(node.route(stamped(95, 20, 5)))[:, :2]
+    node.send("goal_pose", stamped(95, 20, 5))
+    samples = dense(points_of(node.path_of(node.expect("ok"))))[:, :2]
     for centre, half, least in (((15, 20), 0, 5), ((31, 20), (1, 3), 2), ((50, 20), (0, 5), 1.9), ((75, 20), 4.5, 1.9)):
         assert np.linalg.norm(np.maximum(np.abs(samples - centre) - half, 0), axis=1).min() >= least - 1e-6
+
+
+def test_live_terrain_adds_to_the_missions_terrain(start_node):
+    node = start_node(mission="hills", goal_agl=30)
+    start = open_mission("hills").start
+    node.place(start.position)
+    goal = stamped(start.x + 60, start.y + 60, 0)
+    z = node.route(goal)[-1, 2]
+    first = node.statuses[-1]
+    node.send("elevation_map", grid_map(np.full(25, z - 10), (5, 5), (start.x + 60, start.y + 60), resolution=8))
+    node.diagnostic("elevation_map", lambda entry: entry.message == "in use")
+    until(lambda: node.ask(goal).status == "ok" and points_of(node.path_of(node.statuses[-1]))[-1, 2] > z + 1)
+    assert points_of(node.paths[-1])[-1, 2] == pytest.approx(z + 20) and node.statuses[-1].goal_id > first.goal_id
 
 
 def test_an_absent_package_turns_off_only_its_own_part(start_node, tmp_path):

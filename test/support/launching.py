@@ -127,13 +127,14 @@ def read_launch(name, folder, **arguments):
 @contextmanager
 def running(commands, folder):
     """Start the commands and give {name: Popen}; end them as Ctrl-C would. Output goes to `folder`/NAME.log."""
-    processes = {}
+    processes, failed = {}, True
     try:
         for command in commands:
             with Path(folder, f"{command.name}.log").open("w") as log:
                 env = os.environ | {"ROS_LOG_DIR": str(folder)} | command.env
                 processes[command.name] = subprocess.Popen(command.argv, env=env, stdout=log, stderr=log)
         yield processes
+        failed = False
     finally:
         for process in processes.values():
             process.send_signal(signal.SIGINT)
@@ -143,7 +144,8 @@ def running(commands, folder):
             except subprocess.TimeoutExpired:
                 process.kill()
                 process.wait()
-            print(f"--- {name}\n{Path(folder, f'{name}.log').read_text()}")  # pytest shows it on failure
+            if failed or "PYTEST_CURRENT_TEST" in os.environ:  # pytest shows it if the test fails
+                print(f"--- {name}\n{Path(folder, f'{name}.log').read_text()}")
 
 
 def launch(name, folder, **arguments):

@@ -22,7 +22,6 @@ from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 from sensor_msgs.msg import PointCloud2, PointField
 from std_msgs.msg import Header
 from std_srvs.srv import Trigger
-
 from support.launching import Command, executable, params_file, running
 from uav_planner.action import ComputePath
 from uav_planner.msg import PlanStatus
@@ -251,6 +250,11 @@ class Client:
 
 def values(diagnostic):
     return {pair.key: pair.value for pair in diagnostic.values}
+
+
+def resident_mb(process):
+    with open(f"/proc/{process.pid}/statm") as file:
+        return int(file.read().split()[1]) * os.sysconf("SC_PAGE_SIZE") / 1e6
 
 
 def planner_command(namespace, folder, env=None, **parameters):

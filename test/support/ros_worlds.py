@@ -5,7 +5,6 @@ import itertools
 
 import numpy as np
 from std_msgs.msg import Float32MultiArray, Header, MultiArrayDimension
-
 from support.ros_client import pose
 
 START, GOAL = (5.0, 20.0, 5.0), (55.0, 20.0, 5.0)

@@ -37,13 +37,13 @@ class Goal:
     def plan(self, planner: Planner, vehicle: Vehicle, settings: Settings, **control: Any) -> Plan:
         """Plan through the point at which the vehicle can come to rest, if the limits allow that."""
         start, end, via = vehicle.position, self._placed(planner, vehicle), self.via
-        query = settings.query | self.choices | control
+        query: dict[str, Any] = settings.query | self.choices | control
         rest = _resting_point(vehicle, planner.limits, settings.options.braking_accel)
         if rest is None:
             return planner.plan(start, end, via, **query)
         if not planner.check(np.array([start, rest])):
             report = query.get("on_progress") or (lambda _: None)
-            progress = {"on_progress": lambda plan: report(_without_first_via(plan))}
+            progress: dict[str, Any] = {"on_progress": lambda plan: report(_without_first_via(plan))}
             try:
                 return _without_first_via(planner.plan(start, end, (Stop(*rest), *via), **query | progress))
             except (GoalBlocked, GoalOutside, NoPath):

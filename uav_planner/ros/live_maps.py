@@ -13,12 +13,13 @@ from rclpy.clock import Clock, ClockType
 from rclpy.node import Node
 
 from uav_planner.errors import InvalidInput, PlanningError
-from uav_planner.ros import map_messages
+from uav_planner.ros import layering, map_messages
 from uav_planner.ros.diagnostics import ERROR, OK, WARN, Diagnostics
 from uav_planner.ros.frames import Frames, TfError, nanoseconds
 from uav_planner.ros.settings import Options, Settings
 from uav_planner.ros.subscriptions import MatchingSubscription
-from uav_planner.world import Elevation, Lattice, World
+from uav_planner.ros.worker import Worker
+from uav_planner.world import Elevation, World
 
 PATCHES = "map_updates"
 PATCH_QUEUE = 1000  # unlike whole maps, patches must all be taken
@@ -46,10 +47,16 @@ class LiveMaps:
     """`on_change` is called when `world` has become another."""
 
     def __init__(
-        self, node: Node, settings: Settings, frames: Frames, diagnostics: Diagnostics, on_change: Callable[[], None]
+        self,
+        node: Node,
+        settings: Settings,
+        frames: Frames,
+        diagnostics: Diagnostics,
+        worker: Worker,
+        on_change: Callable[[], None],
     ) -> None:
         self._node, self._settings, self._frames = node, settings, frames
-        self._diagnostics, self._on_change = diagnostics, on_change
+        self._diagnostics, self._worker, self._on_change = diagnostics, worker, on_change
         self._topics = {
             "map": _Topic("nav_msgs", "OccupancyGrid", map_messages.occupancy),
             "elevation_map": _Topic("grid_map_msgs", "GridMap", map_messages.elevation),
@@ -66,7 +73,9 @@ class LiveMaps:
         self._rest_until = 0.0
         self._retry = node.create_timer(0.005, self._refresh_if_rested, clock=Clock(clock_type=ClockType.STEADY_TIME))
         self._retry.cancel()
-        self.world = self._compose()
+        self._ground: list[Elevation] = []
+        self._merging = False
+        self.world = self._mission_world
 
     def _message_type(self, topic: str, package: str, name: str) -> Any:
         try:
@@ -75,25 +84,27 @@ class LiveMaps:
             self._diagnostics.report(topic, WARN, f"this topic is off, since {package} is not installed")
             return None
 
-    def missing(self) -> PlanningError:
-        """Why there is no world."""
-        for topic in self._topics.values():
-            if isinstance(topic.error, TfError):
-                return topic.error
-        return NoMap("no map yet; publish map, elevation_map or map_points, or set the parameter mission")
+    def require(self) -> None:
+        """Raise if there is no world to plan in, saying why."""
+        if self._merging and not self._ground:
+            raise NoMap("the first elevation map is being merged with the mission's ground; wait a moment")
+        if self.world is None:
+            for topic in self._topics.values():
+                if isinstance(topic.error, TfError):
+                    raise TfError(str(topic.error))
+            raise NoMap("no map yet; publish map, elevation_map or map_points, or set the parameter mission")
 
     def faults(self) -> list[str]:
         return self._diagnostics.faults([*self._topics, PATCHES])
 
-    def configure(self, settings: Settings) -> None:
-        before, self._settings = self._settings, settings
-        new_mission = settings.mission is not before.mission
+    def configure(self, settings: Settings, moved: bool) -> None:
+        """Read the last messages anew. `moved`: the mission or the frame has changed, so no layer stands."""
+        self._settings = settings
         for topic in self._topics.values():
-            if settings.options != before.options or new_mission:
-                topic.waiting = topic.waiting or topic.message
-            if settings.options.frame_id != before.options.frame_id:
-                topic.layer = None
-        self.refresh(new_mission or settings.options.frame_id != before.options.frame_id)
+            topic.waiting = topic.waiting or topic.message
+            topic.layer = None if moved else topic.layer
+        self._ground = [] if moved else self._ground
+        self.refresh(changed=moved)
 
     def tick(self) -> None:
         if self._patch_subscription:
@@ -163,7 +174,7 @@ class LiveMaps:
             topic.waiting = topic.waiting if isinstance(error, TfError) else None
             return False
         topic.message, topic.waiting, topic.error = topic.waiting, None, None
-        if hasattr(layer, "bounded") and _shows_site(self._mission_world):
+        if hasattr(layer, "bounded") and layering.shows_site(self._mission_world):
             layer = replace(layer, bounded=False)
         if topic.layer is not None and _same(layer, topic.layer):
             return False
@@ -187,29 +198,24 @@ class LiveMaps:
         return self._settings.mission.world if self._settings.mission else None
 
     def _compose(self) -> World | None:
-        occupancy, elevation, points = ([topic.layer] if topic.layer else [] for topic in self._topics.values())
-        if not (occupancy or elevation or points):
-            return self._mission_world
-        base = self._mission_world or World()
-        if elevation and _shows_site(base) and base.has_ground and not base.elevation:
-            elevation.append(_plane())
-        return replace(
-            base,
-            occupancy=(*base.occupancy, *occupancy),
-            elevation=(*base.elevation, *elevation),
-            points=(*base.points, *points),
-            keep_ground=base.has_ground,
-        )
+        grid, elevation, cloud = (topic.layer for topic in self._topics.values())
+        mission = self._mission_world
+        if not (elevation and mission and layering.shows_site(mission)):
+            self._ground = [elevation] if elevation else []
+        elif not self._merging and elevation not in self._ground:  # the last merged ground serves meanwhile
+            self._merging = True
+            done = partial(self._merged, mission, self._frames.target)
+            self._worker.run(partial(layering.merge_ground, mission, elevation), done)
+        return layering.combine(mission, grid, self._ground, cloud)
 
-
-def _shows_site(world: World | None) -> bool:
-    """Whether the mission says what is there. If not, all beyond a live map's edge is unknown, and so solid."""
-    return bool(world and (world.elevation or world.occupancy or world.points or world.boxes or len(world.cylinders)))
-
-
-def _plane() -> Elevation:
-    """The ground z = 0 as a layer, so that it goes on beyond the edge of a live elevation map."""
-    return Elevation(np.zeros((2, 2)), Lattice(1e5, (-1e5, -1e5)))
+    def _merged(self, mission: World, frame: str, outcome: list[Elevation] | PlanningError) -> None:
+        self._merging, topic = False, self._topics["elevation_map"]
+        if mission is self._mission_world and frame == self._frames.target:
+            if isinstance(outcome, PlanningError):
+                topic.error, topic.layer = outcome, self._ground[-1] if self._ground else None
+            else:
+                self._ground = outcome
+        self.refresh(changed=True)
 
 
 def _same(one: Any, other: Any) -> bool:

@@ -42,9 +42,9 @@ class PlannerNode(Node):
         self._diagnostics = Diagnostics(self)
         self._frames = Frames(self, settings.options.frame_id)
         self._odometry = Odometry(self, self._frames)
-        self._maps = LiveMaps(self, settings, self._frames, self._diagnostics, self._update_scene)
         self._worker = Worker(self._post, self.get_logger().error)
-        self._navigator = Navigator(settings, self._worker, self._vehicle, self._require_map, self._publish)
+        self._maps = LiveMaps(self, settings, self._frames, self._diagnostics, self._worker, self._update_scene)
+        self._navigator = Navigator(settings, self._worker, self._vehicle, self._maps.require, self._publish)
         self._outputs = Outputs(self)
         self._markers = Markers(self, self._worker)
         self._action = PathAction(self, self._frames, self._worker, self._navigator, self._outputs, self._situation)
@@ -92,12 +92,8 @@ class PlannerNode(Node):
     def _vehicle(self) -> Vehicle:
         return self._odometry.vehicle(self._navigator.settings.options.odom_timeout)
 
-    def _require_map(self) -> None:
-        if self._worker.scene is None:
-            raise self._maps.missing()
-
     def _situation(self, start: Vehicle | None) -> Vehicle:
-        self._require_map()
+        self._maps.require()
         return start or self._vehicle()
 
     def _take_goal(self, topic: str, read: Callable[..., Goal], message: Any) -> None:
@@ -129,7 +125,7 @@ class PlannerNode(Node):
             self._action.end_query(reason)
             if self._navigator.goal:
                 self._navigator.drop_goal(reason)
-        self._maps.configure(settings)
+        self._maps.configure(settings, moved)
         self._update_scene()
         if settings.options.fly_mission and (moved or not before.options.fly_mission):
             self._fly_mission()

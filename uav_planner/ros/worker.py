@@ -49,7 +49,7 @@ class Worker:
         self.scene: Scene | None = None
         self.prepare_ms, self.preparations = 0.0, 0
         self._post, self._log = post, log
-        self._threads = ThreadPoolExecutor(3)  # the active goal, a query, and the markers
+        self._threads = ThreadPoolExecutor(4)  # the active goal, a query, merging terrain, and the markers
         self._lock = threading.Lock()
         self._planner: Planner | None = None
         self._prepared: Scene | None = None  # or tried in vain

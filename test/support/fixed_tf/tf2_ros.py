@@ -1,4 +1,4 @@
-"""Stands in for tf2_ros, which the ROS wheels lack. It knows one frame: "site", at (100, 0, 10), turned by 90 degrees."""
+"""Stands in for tf2_ros, which the ROS wheels lack. Its one frame, "site", is at (100, 0, 10) and turned left."""
 
 import math
 
