@@ -115,6 +115,7 @@ def test_swapped_stops_and_origins_are_named(tmp_path, site):
 
 
 def test_only_a_window_of_a_large_raster_is_read(tmp_path, monkeypatch):
+    monkeypatch.setattr(elevation, "WHOLE_CELLS", 20_000)
     monkeypatch.setattr(elevation, "AMPLE_CELLS", 40_000)
     monkeypatch.setattr(elevation, "MAX_WINDOW_CELLS", 100_000)
     rows, cols = np.mgrid[:1000, :1000].astype(np.float32)
@@ -128,6 +129,26 @@ def test_only_a_window_of_a_large_raster_is_read(tmp_path, monkeypatch):
         load(tmp_path, {"elevation": file})
     with pytest.raises(GoalOutside):
         load(tmp_path, {"elevation": file}, start=stops["start"], goal=[-900, -99_000, 900])
+
+
+def test_a_raster_across_the_date_line(tmp_path):
+    file = write_dem(tmp_path / "dem.tif", FLAT, 4326, (179.99, -16.79), 0.001)
+    start, goal = ({"lat": -16.8, "lon": lon, "agl": 5} for lon in (179.995, -179.995))
+    mission = load(tmp_path, {"elevation": file}, start=start, goal=goal)
+    assert (mission.start.x, mission.goal.x, mission.goal.z) == pytest.approx((-533, 533, 105), abs=0.1)
+
+
+def test_a_flight_from_a_coarse_dem_to_a_survey_in_feet(tmp_path):
+    rows, cols = np.mgrid[:100, :100].astype(np.float32)
+    survey = {"file": write_dem(tmp_path / "fine.tif", (1615 + cols / 2) / 0.3048, 2056, projected(2056, 0, 100), 2)}
+    wide = write_dem(tmp_path / "wide.tif", 1500 + rows + cols, 4326, (9.825, 46.815), 0.0003)
+    world = {"origin": ORIGIN, "elevation": [wide, {**survey, "z_unit": "ft"}]}
+    mission = load(tmp_path, world, start=at(-400, 50, 0), goal=at(100, 0, 0), limits={"min_agl": 10})
+    waypoints = mission.plan().waypoints
+    points = np.linspace(waypoints[1:-2], waypoints[2:-1], 500)
+    assert (points[..., 2] - mission.world.ground(points)).min() >= 10 - 1e-3
+    col = (projected(2056, 100, 0)[0] - projected(2056, 0, 100)[0]) / 2 - 0.5
+    assert waypoints[-1, 2] == pytest.approx(115 + col / 2, abs=0.01)
 
 
 def test_a_stop_on_the_seam_between_tiles(tmp_path):

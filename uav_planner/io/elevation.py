@@ -16,9 +16,10 @@ from uav_planner.io.frame import MAX_RANGE, METRES, Frame, height_unit, is_geore
 from uav_planner.io.reading import reading
 from uav_planner.world import Elevation
 
-AMPLE_CELLS = 25_000_000  # room for detours is cut back to stay under this
+WHOLE_CELLS = 16_000_000  # up to this, the stops do not narrow what is read
+AMPLE_CELLS = 50_000_000  # room for detours is cut back to stay under this
 MAX_WINDOW_CELLS = 120_000_000
-AMPLE_DETOUR, LEAST_DETOUR = 5000.0, 250.0  # metres round the stops
+AMPLE_DETOUR, LEAST_DETOUR = 2000.0, 250.0  # metres round the stops
 _STRIP_CELLS = 2_000_000
 _BAND_UNITS = {
     **dict.fromkeys(("m", "metre", "metres", "meter", "meters"), METRES["m"]),
@@ -58,7 +59,7 @@ class Raster:
             self._marks = {-32768, -32767, -9999, -32768 if nodata is None else nodata}
             corners = self._affine @ [[0, 0, source.width, source.width], [0, source.height] * 2, [1] * 4]
             self._projection = frame.place(crs, corners[0], corners[1], "the raster")
-            self._georeferenced = is_georeferenced(crs)
+            self._georeferenced, self._in_degrees = is_georeferenced(crs), bool(crs and crs.is_geographic)
 
     @contextlib.contextmanager
     def _open(self) -> Iterator[Any]:
@@ -82,6 +83,9 @@ class Raster:
         """The (n, 2) column and row of world points; not finite where the CRS cannot show them."""
         with np.errstate(invalid="ignore"):
             own = np.column_stack(self._projection.inverse(xy[:, 0], xy[:, 1]))
+            if self._in_degrees:  # a raster may count longitude past 180
+                middle = self._affine[0] @ [*self.size / 2, 1]
+                own[:, 0] -= 360 * np.round((own[:, 0] - middle) / 360)
             return (own - self._affine[:, 2]) @ np.linalg.inv(self._affine[:, :2]).T
 
     def covers(self, xy: Floats) -> Array:
@@ -158,11 +162,12 @@ def read_elevation(rasters: Sequence[Raster], area: Floats | None, stops: Floats
     if len(stops):
         span = float(np.hypot(*np.ptp(stops, axis=0)))
         detour = max(AMPLE_DETOUR, span)
-        while (_cells(windows) > AMPLE_CELLS and detour > LEAST_DETOUR) or (
+        allowed = WHOLE_CELLS
+        while (_cells(windows) > allowed and detour > LEAST_DETOUR) or (
             _would_coarsen(rasters, windows) and detour > max(2 * LEAST_DETOUR, span / 2)
         ):
             windows = min(windows, [raster.window(stops, detour + room) for raster in rasters], key=_cells)
-            detour *= 0.9
+            allowed, detour = AMPLE_CELLS, 0.9 * detour
     if _cells(windows) > MAX_WINDOW_CELLS:
         raise InvalidInput(
             f"the mission needs {_cells(windows):,} cells of elevation, and the limit is {MAX_WINDOW_CELLS:,}; give "

@@ -120,7 +120,6 @@ class Site:
     def _add_zone(self, entry: Any, name: str) -> None:
         layer = Section(entry, name, ("polygon", "file", "floor", "ceiling", "keep", "buffer"))
         floor, ceiling = self._level(layer, "floor", -math.inf), self._level(layer, "ceiling", math.inf)
-        shapes: list[tuple[Any, Any]]
         keep = layer.choice("keep", ("out", "in"))
         if layer.one_of("polygon", "file") == "file":
             from uav_planner.io.zones import read_zones
@@ -131,7 +130,7 @@ class Site:
         else:
             shapes = [([self._corner(corner, f"a corner of {name}") for corner in as_list(layer["polygon"])], keep)]
         try:
-            self._zones += [Zone(shape, floor, ceiling, side or "out") for shape, side in shapes]
+            self._zones += [Zone(shape, floor, ceiling, "in" if side == "in" else "out") for shape, side in shapes]
         except InvalidInput as error:
             raise InvalidInput(f"{name}: {error}") from None
 

@@ -7,6 +7,7 @@ its corners must be for the bilinear surface to clear a layer, and how low for i
 
 import math
 from collections.abc import Callable, Sequence
+from functools import reduce
 from typing import NamedTuple
 
 import numpy as np
@@ -153,7 +154,7 @@ def _resample(sheets: list[_Sheet]) -> _Sheet:
             places, slack = np.mgrid[region] * step + first[:, None, None], 0.0
         else:
             places, slack = _places(to_world, region, sheet.to_world)
-        quads = _Quads(places, slack, exact=sheet is base and step <= 1)
+        quads = _Quads(places, slack, sheet.upper.shape, exact=sheet is base and step <= 1)
         for corner, heights in zip(_CORNERS, quads.above(sheet.upper, whole=False), strict=True):
             np.fmax(upper[region][corner], heights, out=upper[region][corner])
         offers.append((region, [-heights for heights in quads.above(-sheet.lower, whole=True)]))
@@ -188,53 +189,55 @@ def _places(to_world: ToWorld, region: Region, source: ToWorld) -> tuple[Floats,
 class _Quads:
     """The quads of the new lattice, laid over one layer. If `exact`, none straddles two quads of the layer's own."""
 
-    def __init__(self, places: Floats, slack: float, exact: bool) -> None:
-        self.places, self.slack, self.exact = places + 1, slack, exact  # the layer gets a rim of one cell
-        corners = [self.places[(slice(None), *corner)] for corner in _CORNERS]
-        self.first = np.floor(np.minimum.reduce(corners) - slack).astype(np.int32)
-        self.count = np.ceil(np.maximum.reduce(corners) + slack).astype(np.int32) - self.first  # of the layer's quads
-        self.reach = sum(np.abs(np.diff(places, axis=axis)).max(axis=(1, 2)) for axis in (1, 2))
+    def __init__(self, places: Floats, slack: float, shape: tuple[int, ...], exact: bool) -> None:
+        self.slack, self.exact = slack, exact
+        self.reach = np.sum([np.abs(np.diff(places, axis=axis)).max(axis=(1, 2)) for axis in (1, 2)], axis=0)
+        (rows, down), (cols, across) = (_blocks(along, slack, n) for along, n in zip(places, shape, strict=True))
+        self.block = np.array([down, across])
+        self.rim = self.block + 2  # of unknown cells round the layer, wide enough to hold a block
+        self.places = places + self.rim[:, None, None]
+        width = shape[1] + 2 * self.rim[1]
+        self.starts = [(row + self.rim[0]) * width + col + self.rim[1] for row in rows for col in cols]
 
-    def highest(self, values: Array, extra: tuple[int, int] = (0, 0), beyond: float = np.inf) -> Array:
-        """The greatest of the layer's values under each quad, which has `extra` more than it has quads."""
-        least, most = self.count.min(axis=(1, 2)) + extra, self.count.max(axis=(1, 2)) + extra
-        size = np.minimum(least, np.add(values.shape, 2))
-        padded = np.pad(
-            np.where(np.isnan(values), np.float32(beyond), values), np.c_[size, size], constant_values=beyond
-        )
-        blocks = ndimage.maximum_filter(padded, size, mode="nearest", origin=-(size // 2))
-        rows, cols = (
-            [
-                np.clip(np.minimum(np.maximum(first, -n) + offset, first + count + more - n) + n, 0, length - 1)
-                for offset in range(0, min(greatest, length), n)
-            ]
-            for first, count, more, n, greatest, length in zip(
-                self.first, self.count, extra, size, most, padded.shape, strict=True
-            )
-        )
-        return np.maximum.reduce([blocks[row, col] for row in rows for col in cols])
+    def highest(self, values: Array, extra: tuple[int, int] = (0, 0), unknown: float = np.inf) -> Array:
+        """The greatest value under each quad, where each of the layer's quads has one, and `extra` more at its end."""
+        size = self.block + extra
+        blocks = ndimage.maximum_filter(np.where(np.isnan(values), unknown, values), size, origin=-(size // 2))
+        return reduce(np.maximum, map(blocks.take, self.starts))
 
     def above(self, heights: Array, whole: bool) -> list[Array]:
         """Corner heights that clear the layer, for the quads that have data (in `whole`, or in part); else NaN."""
-        heights = np.pad(heights, 1, constant_values=np.nan)
-        unknown = np.isnan(sum(heights[corner] for corner in _CORNERS)).astype(np.float32)
-        wanted = self.highest(unknown) == 0 if whole else self.highest(-unknown, beyond=-1) == 0
+        heights = np.pad(heights, np.c_[self.rim, self.rim], constant_values=np.nan)
+        gaps = ndimage.maximum_filter(np.isnan(heights), 2, origin=-1)
+        wanted = self.highest(gaps) == 0 if whole else self.highest(~gaps) == 1
         # Any continuation past the edge of the data serves; this one lets the quads there follow the slope.
-        rim = ndimage.maximum_filter(np.nan_to_num(heights, nan=-np.inf), 3)
-        filled = np.where(np.isnan(heights) & (rim > -np.inf), rim, heights)
-        with np.errstate(invalid="ignore"):
-            sampled = ndimage.map_coordinates(np.nan_to_num(filled), self.places, order=1)
-            error = 0.0 if self.exact else self._error(filled) + 1e-6 * np.abs(sampled[:-1, :-1])
-            sloping = [sampled[corner] + error for corner in _CORNERS]
-            level = self.highest(heights, (1, 1), beyond=-np.inf)
-            slopes = self.exact or sum(sloping) < 4 * level
-        return [np.where(wanted, np.where(slopes, z, level), np.nan).astype(np.float32) for z in sloping]
+        beside = ndimage.maximum_filter(np.where(np.isnan(heights), -np.inf, heights), 3)
+        filled = np.where(np.isnan(heights) & (beside > -np.inf), beside, heights)
+        sampled = ndimage.map_coordinates(np.nan_to_num(filled), self.places, order=1)
+        corners = [sampled[corner] for corner in _CORNERS]
+        if not self.exact:
+            with np.errstate(invalid="ignore"):
+                error = self._error(filled) + np.float32(1e-6) * np.abs(corners[0])  # float32's rounding
+            level = self.highest(heights, (1, 1), unknown=-np.inf)
+            follow_slope = sum(corners) / 4 + error < level
+            corners = [np.where(follow_slope, z + error, level) for z in corners]
+        return [np.where(wanted, z, np.float32("nan")) for z in corners]
 
     def _error(self, heights: Array) -> Array:
         """A line between two samples errs by at most a quarter of its length times the range of the slope."""
-        error = np.zeros(self.first.shape[1:], np.float32)
+        error = np.zeros(self.starts[0].shape, np.float32)
         for axis, extra in enumerate([(0, 1), (1, 0)]):
-            slopes = np.diff(heights, axis=axis)
+            slopes = np.diff(heights, axis=axis, append=np.float32("nan"))
             up, down = self.highest(slopes, extra), self.highest(-slopes, extra)
-            error += self.reach[axis] / 4 * (up + down) + 2 * self.slack * np.maximum(up, down)
+            error += float(self.reach[axis]) / 4 * (up + down) + 2 * self.slack * np.maximum(up, down)
         return error
+
+
+def _blocks(places: Floats, slack: float, size: int) -> tuple[list[Array], int]:
+    """Along one axis of a layer: where the blocks begin that cover what lies under each quad, and their length."""
+    corners = [places[corner] for corner in _CORNERS]
+    first = np.floor(reduce(np.minimum, corners) - slack).astype(np.intp)
+    last = np.ceil(reduce(np.maximum, corners) + slack).astype(np.intp)
+    length = min(int((last - first).min()), size)
+    first, last = np.clip(first, -length, size), np.clip(last, 0, size + length)
+    return [np.minimum(first + offset, last - length) for offset in range(0, (last - first).max(), length)], length
