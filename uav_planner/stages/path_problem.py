@@ -5,18 +5,20 @@ from collections.abc import Sequence
 import numpy as np
 
 from uav_planner.arrays import Array, Floats
+from uav_planner.errors import InvalidInput
 from uav_planner.kernels import assess as kernel
 from uav_planner.kernels.vectors import FAR
 from uav_planner.problem import GuideGrid, Problem, Scores
 from uav_planner.stages.space import Space
 
+KNOWN_LEGS = 2048
 GUIDE_CELLS = 24  # along the longer side of the Q-learning grid
 
 
 class PathProblem(Problem):
     """`max_leg` and `max_rise` are AQGTO's limits on one leg (Eqs. 8 and 9)."""
 
-    sweeps = 3  # of repair
+    sweeps = 5  # of repair
 
     def __init__(
         self,
@@ -32,29 +34,21 @@ class PathProblem(Problem):
         super().__init__(start, goal, lower, upper, seeds)
         self.space, self.max_leg, self.max_rise = space, float(min(max_leg, FAR)), float(min(max_rise, FAR))
         self._box = np.array([lower, upper], dtype=float)
-        self._known, self._scratch = np.full((2, len(lower) + 2, kernel.COLUMNS), np.nan)
-        self._known[0, :3], self._known[-1, :3] = start, goal
+        self._legs, self._path = np.full((KNOWN_LEGS, kernel.COLUMNS), np.nan), np.empty((len(lower) + 2, 3))
+        self._path[0], self._path[-1] = start, goal
         self._span = max(float(np.linalg.norm(goal - start)), space.clearance)
-        self._known_rank = self.best_rank
 
     def measure(self, population: Floats, surroundings: bool = True) -> Floats:
         """Repair the candidates in place, and return their measures; see kernels.assess."""
-        if self.best_rank < self._known_rank:  # most candidates share most of their legs with the best
-            self._assess(self.best[None].copy(), 0, surroundings)
-            self._known, self._scratch, self._known_rank = self._scratch, self._known, self.best_rank
-        return self._assess(population, self.sweeps, surroundings)
-
-    def _assess(self, population: Floats, sweeps: int, surroundings: bool) -> Floats:
+        if not (_fits(population, self.lower.shape) and abs(population.sum()) < np.inf):  # the kernel checks nothing
+            raise InvalidInput(
+                "the optimizer's population must be a writable, C-contiguous float64 array of shape "
+                f"(m, {len(self.lower)}, 3), with at least one row and no NaN or infinity"
+            )
         measures = np.empty((len(population), kernel.MEASURES))
-        scene, known, scratch = self.space.scene, self._known, self._scratch
-        kernel.assess(
-            scene, population, self._box, known, scratch, self.max_leg, self.max_rise, sweeps, surroundings, measures
-        )
+        state = self._box, self._legs, self._path, self.max_leg, self.max_rise, self.sweeps
+        kernel.assess(self.space.scene, population, *state, surroundings, measures)
         return measures
-
-    def repair(self, population: Floats) -> Floats:
-        """Repair the candidates in place, and return the violation that remains."""
-        return self.measure(population, surroundings=False)[:, kernel.VIOLATION]
 
     def repair_and_measure(self, population: Floats) -> Scores:
         measures = self.measure(population)
@@ -96,9 +90,14 @@ class PathProblem(Problem):
             points[blocked, 2] = (floor + share * (ceiling - floor))[blocked]
             blocked[blocked] = ~free_space.legs_clear(points[blocked], points[blocked])
         start, goal = (_cell((end[:2] - low[:2]) / size, (rows, cols)) for end in ends)
-        blocked, lifted = blocked.reshape(rows, cols), points.reshape(rows, cols, 3)
-        blocked[start] = blocked[goal] = False
-        return GuideGrid(blocked, start, goal, lambda cells: lifted[cells[:, 0], cells[:, 1]])
+        lifted = points.reshape(rows, cols, 3)
+        return GuideGrid(blocked.reshape(rows, cols), start, goal, lambda cells: lifted[cells[:, 0], cells[:, 1]])
+
+
+def _fits(population: Floats, shape: Sequence[int]) -> bool:
+    if not isinstance(population, np.ndarray) or population.dtype != np.float64:
+        return False
+    return population.flags.carray and population.shape[1:] == shape and len(population) > 0
 
 
 def _cell(place: Floats, shape: Sequence[int]) -> tuple[int, int]:
