@@ -21,8 +21,8 @@ def copy_row(source: Floats, row: int, target: Floats, target_row: int) -> None:
 
 @inner
 def stretch(stream: Array, count: int) -> tuple[int, int]:
-    """A random range of waypoints, most often a short one."""
-    width = int(log_uniform(stream, 1.0, count + 0.99))
+    """A random range of waypoints. Short ones and long ones are both common."""
+    width = int(log_uniform(stream, 1.0, count + 0.99)) if uniform(stream) < 0.4 else 1 + below(stream, count)
     first = below(stream, count + width - 1) - width + 1
     return (first if first > 0 else 0), (first + width if first + width < count else count)
 
@@ -36,19 +36,20 @@ def approach(path: Floats, target: Floats, first: int, stop: int, share: float) 
 
 
 @inner
-def reshape(path: Floats, ends: Floats, stream: Array, least: float, most: float, straighten: float) -> None:
-    """Bend a stretch by `least` to `most` of its chord or, with probability `straighten`, pull it toward the chord.
+def reshape(path: Floats, ends: Floats, stream: Array, least: float, most: float) -> None:
+    """Straighten a stretch, swell it, or shift it by `least` to `most` of its chord.
 
-    Half of the moves are horizontal and a quarter vertical, since a path is often already right in the other plane.
+    Most moves are only horizontal or only vertical, since a path is often already right in the other plane.
     """
     first, stop = stretch(stream, len(path))
     before = path[first - 1] if first > 0 else ends[0]
     after = path[stop] if stop < len(path) else ends[1]
     plane = uniform(stream)
-    axes = range(2 if plane < 0.25 else 0, 2 if plane > 0.5 else 3)
+    axes = range(2 if plane < 0.2 else 0, 2 if plane > 0.45 else 3)
     chord = math.sqrt((after[0] - before[0]) ** 2 + (after[1] - before[1]) ** 2 + (after[2] - before[2]) ** 2)
-    if uniform(stream) < straighten:
-        share = 1.0 if uniform(stream) < 0.3 else log_uniform(stream, 0.05, 1.0)
+    if uniform(stream) < 0.4:
+        kind, share = uniform(stream), log_uniform(stream, 0.1, 1.0)
+        share = 1.0 if kind < 0.3 else -share / 2 if kind < 0.7 else share
         for point in range(first, stop):
             along = (point - first + 1) / (stop - first + 1)
             for axis in axes:
@@ -56,7 +57,7 @@ def reshape(path: Floats, ends: Floats, stream: Array, least: float, most: float
         return
     size = chord * log_uniform(stream, least, most)
     peak = first + below(stream, stop - first)
-    flat = uniform(stream) < 0.3
+    flat = uniform(stream) < 0.5
     for axis in axes:
         step = size * (2 * uniform(stream) - 1)
         for point in range(first, stop):

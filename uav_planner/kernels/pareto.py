@@ -5,8 +5,6 @@ A row of `scores` is a violation followed by the objectives. The smaller violati
 
 import math
 
-import numpy as np
-
 from uav_planner.arrays import Array, Floats
 from uav_planner.kernels.chance import uniform
 from uav_planner.kernels.jit import inner, kernel
@@ -90,7 +88,7 @@ def admit(
 ) -> int:
     """Add the candidates that no member dominates, thin crowded cells, draw `leaders`, and return the new count."""
     for candidate in range(len(new_paths)):
-        member, verdict = np.int64(0), BETTER
+        member, verdict = 0, BETTER
         while member < count and verdict & BETTER:
             verdict = compare(new_scores, candidate, scores, member, scores.shape[1])
             if verdict == BETTER:

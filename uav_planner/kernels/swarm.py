@@ -2,8 +2,6 @@
 
 import math
 
-import numpy as np
-
 from uav_planner.arrays import Array, Floats
 from uav_planner.kernels.chance import below, uniform
 from uav_planner.kernels.jit import kernel
@@ -52,18 +50,18 @@ def fly(
 
 @kernel
 def refine(swarm: Floats, archive: Floats, leaders: Array, best: Floats, ends: Floats, stream: Array) -> None:
-    """Put each particle one local move away from its leader or, for every other one, from the cheapest path."""
+    """Put each particle one local move away from its leader or, for two in three, from the cheapest path."""
     count = swarm.shape[1]
     for particle in range(len(swarm)):
         copy_row(archive, leaders[particle], swarm, particle)
         path = swarm[particle]
-        if particle % 2 == 0:
-            approach(path, best, np.int64(0), count, 1.0)
-        if uniform(stream) < 0.2:
+        if particle % 3 != 0:
+            approach(path, best, 0, count, 1.0)
+        if uniform(stream) < 0.1:
             first, stop = stretch(stream, count)
             approach(path, archive[below(stream, len(archive))], first, stop, 1.0)
         else:
-            reshape(path, ends, stream, 0.002, 0.3, 0.4)
+            reshape(path, ends, stream, 0.003, 0.12)
 
 
 @kernel

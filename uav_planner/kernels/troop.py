@@ -2,8 +2,6 @@
 
 import math
 
-import numpy as np
-
 from uav_planner.arrays import Array, Floats
 from uav_planner.kernels.chance import below, uniform
 from uav_planner.kernels.jit import kernel
@@ -19,17 +17,17 @@ def act(action: int, troop: Floats, silverback: Floats, ends: Floats, stream: Ar
     for gorilla in range(size):
         copy_row(troop, gorilla, moved, gorilla)
         path = moved[gorilla]
-        first, stop = stretch(stream, count)
         if action == EXPLORE:
-            reshape(path, ends, stream, 0.003, 0.3, 0.5)
+            reshape(path, ends, stream, 0.01, 0.3)
         elif action == FOLLOW_PEER:  # Eq. 23
+            first, stop = stretch(stream, count)
             approach(path, troop[below(stream, size)], first, stop, 1.0 if uniform(stream) < 0.5 else uniform(stream))
-        elif action == FOLLOW_SILVERBACK:  # Eq. 24
-            approach(path, silverback, np.int64(0), count, 1.0)
-            reshape(path, ends, stream, 0.001, 0.1, 0.4)
+        elif action == FOLLOW_SILVERBACK:  # Eq. 24 with r = 1; the first gorillas, which hold the routes, stay apart
+            approach(path, silverback, 0, count, 1.0 if gorilla >= size // 6 else 0.0)
+            reshape(path, ends, stream, 0.003, 0.12)
         else:
-            approach(path, silverback, np.int64(0), count, 1.0)
-            reshape(path, ends, stream, 0.05, 0.5, 0.0)
+            approach(path, silverback, 0, count, 1.0)
+            reshape(path, ends, stream, 0.05, 0.4)
 
 
 @kernel

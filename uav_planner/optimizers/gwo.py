@@ -1,4 +1,7 @@
-"""The grey wolf optimizer (Mirjalili, Mirjalili and Lewis, 2014)."""
+"""The grey wolf optimizer (Mirjalili, Mirjalili and Lewis, 2014).
+
+A wolf keeps its place unless the new one is fitter, as in mealpy: it does much better than moving regardless.
+"""
 
 from collections.abc import Iterator
 
@@ -19,9 +22,8 @@ def encircle(wolves: Floats, leaders: Floats, progress: float, rng: np.random.Ge
 def gwo(problem: Problem, rng: np.random.Generator, size: int, generations: int) -> Iterator[None]:
     cube = Cube(problem)
     wolves = cube.initial(size, rng)
-    leaders = wolves.fittest(3)  # alpha, beta and delta
     yield
     for generation in range(generations):
-        wolves = cube.evaluate(encircle(wolves.positions, leaders.positions[:, None], generation / generations, rng))
-        leaders = leaders.join(wolves).fittest(3)
+        leaders = wolves.fittest(3).positions[:, None]  # alpha, beta and delta
+        wolves = wolves.improved_by(cube.evaluate(encircle(wolves.positions, leaders, generation / generations, rng)))
         yield
