@@ -76,7 +76,8 @@ class Planner:
         a threading.Event. `on_progress` is given the first verified path, and each better one.
         """
         require_type(via, Iterable, "via", optional=True)
-        require_type(cancel, Flag, "cancel (such as a threading.Event)", optional=True)
+        if cancel is not None and not hasattr(cancel, "is_set"):
+            raise InvalidInput("cancel must have an is_set method, as a threading.Event has")
         require_type(previous, Plan, "previous", optional=True)
         require_type(on_progress, Callable, "on_progress", optional=True)  # type: ignore[arg-type]
         require_type(effort, Effort, "effort", optional=True)
@@ -100,7 +101,7 @@ class Planner:
         query = Query(
             Space(self.geometry, self.limits, weights, cruise_agl), self._verifier, stops, budget, on_progress
         )
-        plan = query.run(optimizer, np.random.default_rng(seed), previous, effort or Effort())
+        plan = query.run(optimizer, np.random.default_rng(seed), previous.memory if previous else {}, effort)
         return dataclasses.replace(plan, timing_ms={"prepare": self.prepare_ms, **plan.timing_ms})
 
     def check(self, waypoints: ArrayLike, *, margin: bool = True) -> list[Breach]:

@@ -118,7 +118,7 @@ def _find_point(scene: Scene, cell: Any, z: float) -> None:
             p = (p[0], p[1], clamp(p[2], floor, ceiling))
         spare = size(cell) / 8
         for _ in range(1 if trial else 4):
-            depth, _t, way_out = contact(scene, p, p, 0.0, ROUNDING if trial else FAR)
+            depth, _t, way_out = contact(scene, p, p, 0.0, ROUNDING if trial else FAR / 2)
             if depth <= ROUNDING:
                 cell.point[0], cell.point[1], cell.point[2] = p
                 cell.has_point = True

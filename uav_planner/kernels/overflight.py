@@ -5,8 +5,8 @@ import math
 from uav_planner.arrays import Array
 from uav_planner.kernels.jit import inner
 from uav_planner.kernels.shapes import PRISM, SLOPE, approach, upright_box
-from uav_planner.kernels.terrain import BASE_LEVEL, Terrain, inside_by, locate, patch, relief
-from uav_planner.kernels.vectors import FAR, UP, Vector, between, minus, unit
+from uav_planner.kernels.terrain import BASE_LEVEL, Terrain, blocks_round, inside_by, locate, patch, relief
+from uav_planner.kernels.vectors import FAR, UP, Vector, between, dot, minus, unit
 
 STRETCH = 8.0  # cells that are checked patch by patch in one go
 
@@ -42,30 +42,35 @@ def _height_range(heights: Array, a: Vector, b: Vector) -> tuple[float, float, f
 
 
 @inner
-def _nearest_ground(terrain: Terrain, a: Vector, b: Vector, reach: float, enough: float) -> tuple[float, float, Vector]:
+def _nearest_ground(
+    terrain: Terrain, a: Vector, b: Vector, reach: float, enough: float, critical: float
+) -> tuple[float, float, Vector]:
     """Like `nearest_solid`, for a leg above the ground, in (u, v, z).
 
-    It walks down the pyramid and on, into quarters of patches, until a piece is flat enough to be a sheet.
+    It walks down the pyramid and on, into quarters of patches, until a piece is flat enough to be a sheet. Given a
+    `critical` distance, it is only exact near that.
     """
     place = terrain.placement[0]
     rows, cols = terrain.high.shape
     su, sv = place.cell[0], place.cell[1]
+    top, i0, j0, i1, j1 = blocks_round(terrain, a[0], a[1], b[0], b[1], reach)
     a, b = (a[0] * su, a[1] * sv, a[2]), (b[0] * su, b[1] * sv, b[2])
     leg = minus(b, a)
+    across = unit((leg[1], -leg[0], 0.0))
     nearest = (reach, 0.0, UP)
-    top = BASE_LEVEL
-    while max(rows, cols) >> top:
-        top += 1
-    level, i, j, size = top, 0, 0, float(1 << top)
-    while True:
+    level, i, j, size = top, i0, j0, float(1 << top)
+    while j <= j1 or level < top:
         low, high = (i * size * su, j * size * sv, -FAR), ((i + 1) * size * su, (j + 1) * size * sv, FAR)
         x = max(low[0] - max(a[0], b[0]), min(a[0], b[0]) - high[0], 0.0)
         y = max(low[1] - max(a[1], b[1]), min(a[1], b[1]) - high[1], 0.0)
-        room = max(nearest[0], 0.0) ** 2 - x * x - y * y
+        aside = (
+            abs(dot(minus(between(low, high, 0.5), a), across)) - (abs(across[0]) * su + abs(across[1]) * sv) * size / 2
+        )
+        room = max(nearest[0], 0.0) ** 2 - max(x * x + y * y, max(aside, 0.0) ** 2)
         descend = room > 0 and i * size < cols + 1 and j * size < rows + 1
         if descend and level >= BASE_LEVEL:
-            highest = terrain.pyramid[place.levels[level, 0] + j * place.levels[level, 1] + i, 1]
-            descend = max(min(a[2], b[2]) - highest, 0.0) ** 2 < room
+            block = place.levels[level, 0] + j * place.levels[level, 1] + i
+            descend = terrain.pyramid[block, 3] > 0 or max(min(a[2], b[2]) - terrain.pyramid[block, 1], 0.0) ** 2 < room
         elif descend and level <= 0:
             h, hu, hv, twist = patch(terrain.high, i >> -level, j >> -level)
             u, v = (i + 0.5) * size - (i >> -level), (j + 0.5) * size - (j >> -level)
@@ -78,18 +83,21 @@ def _nearest_ground(terrain: Terrain, a: Vector, b: Vector, reach: float, enough
             if descend:
                 distance, t, normal = approach(kind, shape, a, leg, 0.0, 1.0, nearest[0] + error)
                 descend = distance - error < nearest[0]
-                if descend and (error < 1e-4 * reach or distance + error < enough):
+                slop = max(1e-4 * reach, abs(distance - critical) / 8 if critical > 0 else 0.0)
+                if descend and (error < slop or distance + error < enough):
                     nearest, descend = (distance - error, t, normal), False
                     if nearest[0] < enough:
                         return nearest
         if descend:
             level, i, j, size = level - 1, 2 * i, 2 * j, size / 2
             continue
-        while i & j & 1:
+        while level < top and i & j & 1:
             level, i, j, size = level + 1, i >> 1, j >> 1, size * 2
         if level == top:
-            return nearest
-        i, j = (i - 1, j + 1) if i & 1 else (i + 1, j)
+            i, j = (i + 1, j) if i < i1 else (i0, j + 1)
+        else:
+            i, j = (i - 1, j + 1) if i & 1 else (i + 1, j)
+    return nearest
 
 
 @inner
@@ -118,7 +126,8 @@ def terrain_contact(
     """How far leg ab breaks the clearance or the band (low, high), with the t and the way out of the worst place.
 
     Only breaches deeper than `depth` are looked for, and the first deeper than `enough` is returned. A clearance of
-    -FAR turns that check off. Moving along the way out by the depth mends the breach.
+    -FAR turns that check off. Unless `enough` is FAR, depths are only exact near 0. Moving along the way
+    out by the depth mends the breach.
     """
     place = terrain.placement[0]
     su, sv = place.cell[0], place.cell[1]
@@ -140,8 +149,9 @@ def terrain_contact(
         if inside < -1e-6:
             break
         reach = max(clearance - worst, 0.0)
-        lowest, highest, steepest = relief(terrain, u0, v0, u1, v1, reach)
-        if max(low, clearance) - worst <= min(z0, z1) - highest and max(z0, z1) - lowest <= high + worst:
+        lowest, highest, steepest, unknown = relief(terrain, u0, v0, u1, v1, reach)
+        in_band = max(low, clearance) - worst <= min(z0, z1) - highest and max(z0, z1) - lowest <= high + worst
+        if in_band and not unknown:
             done, stride, u0, v0 = done + stride, min(2 * stride, 8), u1, v1
             continue
         if stride > 1:
@@ -158,10 +168,9 @@ def terrain_contact(
             worst, worst_at = most - high, t0 + most_at * (t1 - t0)
             way_out = _way_off(terrain, u0 + most_at * (u1 - u0), v0 + most_at * (v1 - v0), -1.0)
         reach = clearance - worst
-        if reach > 0 and least < reach * math.sqrt(1 + steepest * steepest) and worst <= enough:
-            distance, t, normal = _nearest_ground(
-                terrain, (u0, v0, z0), (u1, v1, z1), reach, max(clearance - enough, 0.0)
-            )
+        if reach > 0 and (unknown or least < reach * math.sqrt(1 + steepest * steepest)) and worst <= enough:
+            early, critical = max(clearance - enough, 0.0), clearance * (enough < FAR)
+            distance, t, normal = _nearest_ground(terrain, (u0, v0, z0), (u1, v1, z1), reach, early, critical)
             if distance < reach:
                 nx, ny = _per_metre(terrain, normal[0] * su, normal[1] * sv)
                 worst, worst_at, way_out = clearance - distance, t0 + t * (t1 - t0), (nx, ny, normal[2])

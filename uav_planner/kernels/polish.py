@@ -23,7 +23,10 @@ WAYPOINT = np.dtype(
     ],
     align=True,
 )
-POLISHING = np.dtype([("count", "i8"), ("cursor", "i8"), ("calm", "i8"), ("worthwhile", "f8")], align=True)
+# A move must gain about `worthwhile`. A waypoint that saves less than `idle` is dropped.
+POLISHING = np.dtype(
+    [("count", "i8"), ("cursor", "i8"), ("calm", "i8"), ("worthwhile", "f8"), ("idle", "f8")], align=True
+)
 
 MAX_GROUP = 32
 DROP, SLIDE_BACK, SLIDE_ON, LEVEL, GLIDE, NUDGE, CUT, BEND, DRAPE = range(9)
@@ -265,7 +268,7 @@ def polish(scene: Scene, polishings: Array, path: Array, trial: Array, steps: in
             for k in range(first + 1, last if usable else first):
                 usable &= not path[k].pinned
             worthwhile = polishing.worthwhile
-            gain = -worthwhile if move == DROP else 4 * worthwhile if move >= CUT else worthwhile / 2
+            gain = -polishing.idle if move == DROP else 4 * worthwhile if move >= CUT else worthwhile / 2
             give = 0.0 if move in (DROP, SLIDE_BACK, SLIDE_ON, CUT) else rules.clearance
             gained = False
             for variant in range(VARIANTS[move] if usable else 0):

@@ -1,47 +1,56 @@
 """Turns rasters into few rectangles, and clouds into rasters."""
 
+import math
+from typing import Any
+
 import numpy as np
 
 from uav_planner.arrays import Array, Floats
-from uav_planner.kernels.jit import kernel
+from uav_planner.kernels.jit import inner, kernel
+from uav_planner.kernels.vectors import mixed
 
-TILE = 32  # cells; no rectangle is longer, so that their bounding boxes stay compact
+TILE = 32  # cells, and bits in a word; no rectangle is longer, so that their bounding boxes stay compact
+
+
+@inner
+def _first_run(bits: Any) -> Any:
+    """The lowest unbroken run of set bits."""
+    return bits & ~(bits + (bits & -bits))
+
+
+@inner
+def _bit_length(bits: Any) -> int:
+    return math.frexp(float(bits))[1]
 
 
 @kernel
-def cover_with_rectangles(blocked: Array, open_at: Array, rectangles: Array) -> int:
-    """Write (col, row, end col, end row) of rectangles that cover exactly the blocked cells, and return how many.
+def cover_with_rectangles(words: Array, open_at: Array, rectangles: Array) -> int:
+    """Write (col, row, end col, end row) of rectangles that cover exactly the set bits, and return how many.
 
-    `open_at` is one integer of scratch for each column. Those for which `rectangles` has no room are only counted.
+    `words` is a grid, packed TILE cells to a word. `open_at` is an integer of scratch for each bit of a row.
+    Rectangles for which there is no room are only counted.
     """
-    rows, cols = blocked.shape
     count = 0
-    for row in range(rows):
-        line, before = blocked[row], blocked[max(row - 1, 0)]
-        for left in range(0, cols, TILE):
-            right = min(left + TILE, cols)
-            changes = np.uint8(row % TILE == 0)
-            if right - left == TILE:  # a fixed length and unsigned indices let this loop be vectorized
-                for offset in range(TILE):
-                    changes |= line[np.uint64(left + offset)] ^ before[np.uint64(left + offset)]
-                if not changes:
-                    continue
-            begin = was = -1  # where the run in this row, and the one in the row before, began
-            for col in range(left, right + 1):
-                now = col < right and line[col] != 0
-                then = col < right and row % TILE != 0 and before[col] != 0
-                run_ends, old_ends = begin >= 0 and not now, was >= 0 and not then
-                if not (run_ends and old_ends and begin == was):
-                    if old_ends and open_at[col - 1] < len(rectangles):
-                        rectangles[open_at[col - 1], 3] = row
-                    if run_ends:
-                        if count < len(rectangles):
-                            rectangles[count, 0], rectangles[count, 1], rectangles[count, 2] = begin, row, col
-                            rectangles[count, 3] = min(row - row % TILE + TILE, rows)
-                        open_at[col - 1] = count
-                        count += 1
-                begin = (col if begin < 0 else begin) if now else -1
-                was = (col if was < 0 else was) if then else -1
+    for row in range(len(words)):
+        for word in range(words.shape[1]):
+            now, before = np.int64(words[row, word]), np.int64(words[row - 1, word] if row % TILE else 0)
+            if now == before:
+                continue
+            for opening, bits, other in ((False, before, now), (True, now, before)):
+                while bits:
+                    run = _first_run(bits)
+                    bits ^= run
+                    if other & (run | run << 1 | run >> 1) == run:  # the same run in both rows
+                        continue
+                    col = word * TILE + _bit_length(run & -run) - 1
+                    if opening:
+                        open_at[col], count = count, count + 1
+                    i = open_at[col]
+                    if i < len(rectangles) and opening:
+                        rectangles[i, 0], rectangles[i, 1], rectangles[i, 2] = col, row, word * TILE + _bit_length(run)
+                        rectangles[i, 3] = min(row - row % TILE + TILE, len(words))
+                    elif i < len(rectangles):
+                        rectangles[i, 3] = row
     return count
 
 
@@ -65,3 +74,25 @@ def box_of_points(xyz: Floats, box: Floats) -> None:
     for i in range(len(xyz)):
         for axis in range(3):
             box[0, axis], box[1, axis] = min(box[0, axis], xyz[i, axis]), max(box[1, axis], xyz[i, axis])
+
+
+@kernel
+def sort_into_tiles(xyz: Floats, bits: Array, size: float, digests: Array, ends: Array, order: Array) -> None:
+    """List the points tile by tile in `order`, and sum a hash of each tile's, which ignores their order.
+
+    `bits` is `xyz` read as integers. The square of tiles repeats over the plane.
+    `digests` and `ends` start at 0; a tile's points end at its `ends`.
+    """
+    side = len(digests)
+    for sweep in range(2):
+        for i in range(len(xyz)):
+            row, col = math.floor(xyz[i, 1] / size) & (side - 1), math.floor(xyz[i, 0] / size) & (side - 1)
+            if sweep:
+                order[ends[row, col]] = i
+            else:
+                digests[row, col] += mixed(mixed(mixed(bits[i, 0]) + bits[i, 1]) + bits[i, 2])
+            ends[row, col] += 1
+        total = 0
+        for row in range(0 if sweep else side):
+            for col in range(side):
+                ends[row, col], total = total, total + ends[row, col]

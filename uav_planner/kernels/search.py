@@ -13,7 +13,7 @@ from uav_planner.kernels.cells import GOAL, ROOT, START, UNSEEN, allowed_part, e
 from uav_planner.kernels.heap import EXHAUSTED, FOUND, FULL, RUNNING, drop_first, push
 from uav_planner.kernels.jit import inner, kernel
 from uav_planner.kernels.legs import ROUNDING, Scene, contact, stride_cost
-from uav_planner.kernels.solids import BLOCKED, FREE
+from uav_planner.kernels.solids import BLOCKED, FREE, MIXED
 from uav_planner.kernels.vectors import between, into_box, minus, nearest_on_leg, norm, vector
 
 WORTHWHILE = 1e-3  # share of a route's cost that a better way to a box must save
@@ -130,6 +130,8 @@ def _ask_to_refine(scene: Scene, search: Any, cells: Array, heap: Floats, i: int
     """Queue a split round box i if it was not reached, or at far more than the cost that `key` hoped for."""
     rules, cell = scene.rules[0], cells[i]
     smallest = size(cell)
+    if search.thorough and cell.state == MIXED and smallest < 2 * rules.clearance:
+        return  # a surface has too many such boxes to be searched for a mere short cut
     for j in near:
         if cells[j].reached:
             smallest = min(smallest, size(cells[j]))

@@ -13,7 +13,7 @@ from uav_planner.arrays import Array, Floats
 from uav_planner.kernels.heap import EXHAUSTED, FOUND, FULL, RUNNING, drop_first, push
 from uav_planner.kernels.jit import inner, kernel
 from uav_planner.kernels.legs import ROUNDING, Scene, contact, stride_cost, stride_excess
-from uav_planner.kernels.vectors import Vector, along, angle, clamp, minus, norm, row, unit, vector
+from uav_planner.kernels.vectors import Vector, along, angle, clamp, minus, mixed, norm, row, unit, vector
 
 PINNED, TO_GO = 3, 4  # a route's columns after x, y, z
 GREED = 1.5
@@ -62,9 +62,8 @@ def _is_new(rules: Any, state: Any, step: float, seen: Array) -> bool:
         state.heading[2] / sector + 0.5 if rules.max_turn < math.pi else 0.0,
         math.log2(step),
     ):
-        key = (key + math.floor(value)) * 0x5851F42D4C957F2D
-        key ^= key >> 29
-    slot = key % len(seen)
+        key = mixed(key + math.floor(value))
+    slot = (key >> 20) % len(seen)
     while seen[slot] not in (0, key):
         slot = (slot + 1) % len(seen)
     new = seen[slot] == 0

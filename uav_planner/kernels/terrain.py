@@ -1,8 +1,8 @@
 """The ground: a bilinear surface on a raster's own lattice.
 
 Positions on it are (u, v), in cells, shifted so that patch (j, i) spans [i, i + 1] x [j, j + 1] and has the heights
-of rows j - 1, j and columns i - 1, i at its corners. A pyramid holds (lowest, highest, steepest) for square blocks
-of patches; a block with unknown ground is infinitely high.
+of rows j - 1, j and columns i - 1, i at its corners. A pyramid holds the lowest, highest and steepest known
+ground in square blocks of patches, and whether any is unknown.
 """
 
 import math
@@ -23,7 +23,7 @@ PLACEMENT = np.dtype(
         ("warp", "f8", (15, 2)),  # see world.warp
         ("cell", "f8", 2),  # metres
         ("straight", "f8"),  # metres over which a leg may be taken as straight in (u, v)
-        ("error", "f8"),  # metres of height that the warp may be off
+        ("error", "f8"),  # metres of height that the warp may be off, beyond rounding
         ("levels", "i8", (32, 2)),  # each level's first row in the pyramid, and its width
     ],
     align=True,
@@ -86,32 +86,40 @@ def height_at(terrain: Terrain, x: float, y: float) -> float:
 
 
 @inner
-def relief(terrain: Terrain, u0: float, v0: float, u1: float, v1: float, reach: float) -> Vector:
-    """Bounds on (lowest, highest, steepest) within `reach` metres of the box with these corners."""
-    place = terrain.placement[0]
+def blocks_round(terrain: Terrain, u0: float, v0: float, u1: float, v1: float, reach: float) -> tuple[int, ...]:
+    """(level, first i, first j, last i, last j) of up to 3 x 3 blocks that hold all within `reach` metres of a box."""
+    cell = terrain.placement[0].cell
     rows, cols = terrain.high.shape
-    du, dv = reach / place.cell[0] + 0.05, reach / place.cell[1] + 0.05
+    du, dv = reach / cell[0] + 0.05, reach / cell[1] + 0.05
     i0, i1 = int(clamp(min(u0, u1) - du, 0.0, cols)), int(clamp(max(u0, u1) + du, 0.0, cols))
     j0, j1 = int(clamp(min(v0, v1) - dv, 0.0, rows)), int(clamp(max(v0, v1) + dv, 0.0, rows))
     level = BASE_LEVEL
     while max((i1 >> level) - (i0 >> level), (j1 >> level) - (j0 >> level)) > 2:
         level += 1
-    lowest, highest, steepest = math.inf, -math.inf, 0.0
-    for j in range(j0 >> level, (j1 >> level) + 1):
-        for i in range(i0 >> level, (i1 >> level) + 1):
+    return level, i0 >> level, j0 >> level, i1 >> level, j1 >> level
+
+
+@inner
+def relief(terrain: Terrain, u0: float, v0: float, u1: float, v1: float, reach: float) -> tuple[float, ...]:
+    """Bounds on (lowest, highest, steepest, unknown) within `reach` metres of the box with these corners."""
+    place = terrain.placement[0]
+    level, i0, j0, i1, j1 = blocks_round(terrain, u0, v0, u1, v1, reach)
+    lowest, highest, steepest, unknown = math.inf, -math.inf, 0.0, 0.0
+    for j in range(j0, j1 + 1):
+        for i in range(i0, i1 + 1):
             block = place.levels[level, 0] + j * place.levels[level, 1] + i
-            lowest = min(lowest, terrain.pyramid[block, 0])
+            lowest, unknown = min(lowest, terrain.pyramid[block, 0]), max(unknown, terrain.pyramid[block, 3])
             highest, steepest = max(highest, terrain.pyramid[block, 1]), max(steepest, terrain.pyramid[block, 2])
-    return lowest, highest, steepest
+    return lowest, highest, steepest, unknown
 
 
 @inner
 def ground_round(terrain: Terrain, x: float, y: float, radius: float) -> Vector:
     """The ground at a place, and bounds on the lowest and highest within `radius` of it."""
     u, v = locate(terrain.placement, x, y)
-    lowest, highest, steepest = relief(terrain, u, v, u, v, radius)
-    ground = height_at(terrain, x, y)
-    if ground == ground and steepest < FAR:
+    lowest, highest, steepest, unknown = relief(terrain, u, v, u, v, radius)
+    ground, cell = height_at(terrain, x, y), terrain.placement[0].cell
+    if ground == ground and (not unknown or radius < min(cell[0], cell[1])):  # it may jump across a hole
         return ground, max(lowest, ground - steepest * radius), min(highest, ground + steepest * radius)
     return ground, lowest, highest
 
@@ -125,7 +133,7 @@ def sample_ground(terrain: Terrain, discs: Floats, heights: Floats) -> None:
 
 @kernel
 def fill_pyramid(terrain: Terrain) -> None:
-    """Fill a pyramid that starts as (inf, -inf, 0)."""
+    """Fill a pyramid that starts as (inf, -inf, 0, 0)."""
     place, pyramid = terrain.placement[0], terrain.pyramid
     rows, cols = terrain.high.shape
     for j in range(rows + 1):
@@ -133,7 +141,7 @@ def fill_pyramid(terrain: Terrain) -> None:
             block = (j >> BASE_LEVEL) * place.levels[BASE_LEVEL, 1] + (i >> BASE_LEVEL)
             h, hu, hv, twist = patch(terrain.high, i, j)
             if twist != twist:
-                pyramid[block, 1] = pyramid[block, 2] = math.inf
+                pyramid[block, 3] = 1
                 continue
             gu, gv = max(abs(hu), abs(hu + twist)) / place.cell[0], max(abs(hv), abs(hv + twist)) / place.cell[1]
             pyramid[block, 1] = max(pyramid[block, 1], h + max(0.0, hu, hv, hu + hv + twist))
@@ -146,5 +154,5 @@ def fill_pyramid(terrain: Terrain) -> None:
                 child = place.levels[level, 0] + j * place.levels[level, 1] + i
                 block = place.levels[level + 1, 0] + (j >> 1) * place.levels[level + 1, 1] + (i >> 1)
                 pyramid[block, 0] = min(pyramid[block, 0], pyramid[child, 0])
-                pyramid[block, 1] = max(pyramid[block, 1], pyramid[child, 1])
-                pyramid[block, 2] = max(pyramid[block, 2], pyramid[child, 2])
+                for column in range(1, 4):
+                    pyramid[block, column] = max(pyramid[block, column], pyramid[child, column])

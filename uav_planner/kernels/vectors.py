@@ -83,3 +83,10 @@ def row(points: Floats, i: int) -> Vector:
 @inner
 def put(points: Floats, i: int, p: Vector) -> None:
     points[i, 0], points[i, 1], points[i, 2] = p
+
+
+@inner
+def mixed(key: int) -> int:
+    """A 64-bit hash step."""
+    key = (key ^ key >> 32 & 0xFFFFFFFF) * 0x5851F42D4C957F2D
+    return (key ^ key >> 29 & 0x7FFFFFFFF) * 0x2545F4914F6CDD1D + 1

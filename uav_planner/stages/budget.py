@@ -2,14 +2,13 @@
 
 import time
 from collections.abc import Callable, Iterator
-from typing import Protocol, runtime_checkable
+from typing import Protocol
 
 from uav_planner.errors import Cancelled
 
 SLICE = 0.002  # seconds that a kernel should run between two looks at the clock
 
 
-@runtime_checkable
 class Flag(Protocol):
     def is_set(self) -> bool: ...
 

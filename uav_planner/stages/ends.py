@@ -6,19 +6,19 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from uav_planner.arrays import Floats
+from uav_planner.arrays import Array, Floats
 from uav_planner.errors import GoalBlocked, GoalOutside, StartBlocked, StartOutside
 from uav_planner.kernels.gauge import GROUND, HIGHEST, LOWEST, SOLIDS
+from uav_planner.kernels.legs import ROUNDING
 from uav_planner.stages.space import SPARE
 from uav_planner.stages.verify import BOUNDS, SUNKEN, TOLERANCE, Verifier
-
-ROUNDING = 1e-7
 
 
 @dataclass(frozen=True)
 class Ends:
     head: Floats  # the waypoints before the first pin
     pins: Floats  # legal places to pass through: where cruising begins, the via points, and where it ends
+    pin_of_stop: Array  # a stop that repeats the one before shares its pin
     tail: Floats  # the waypoints after the last pin
     warnings: tuple[str, ...]
 
@@ -46,7 +46,10 @@ def find_ends(verifier: Verifier, stops: Floats) -> Ends:
         warnings.append(
             f"the goal is below the flight band: the path ends with a vertical descent of {top[2] - point[2]:.2f} m"
         )
-    return Ends(np.reshape(head, (-1, 3)), pins, np.reshape(tail, (-1, 3)), tuple(warnings))
+    distinct = np.append(True, np.diff(pins, axis=0).any(axis=1))
+    return Ends(
+        np.reshape(head, (-1, 3)), pins[distinct], np.cumsum(distinct) - 1, np.reshape(tail, (-1, 3)), tuple(warnings)
+    )
 
 
 def _require_inside(verifier: Verifier, point: Floats, name: str) -> None:

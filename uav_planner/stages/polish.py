@@ -10,14 +10,24 @@ from uav_planner.stages.space import Space
 ROUGH, FINE = 2e-3, 4e-4  # a move must gain this share of an average leg's cost
 
 
-def polish(space: Space, path: Floats, budget: Budget, precision: float = FINE) -> Floats:
-    """A valid path that costs no more than the valid `path`, but for dropping idle waypoints."""
+def polish(
+    space: Space, path: Floats, budget: Budget, precision: float = FINE, settled: Floats | None = None
+) -> Floats:
+    """A valid path that costs no more than the valid `path`, but that a ROUGH one drops nearly idle waypoints.
+
+    Where it still runs as `settled`, a path that was polished before, it is left alone unless a neighbour moves.
+    """
     count = len(path)
     waypoints = np.zeros(6 * count + 200, kernel.WAYPOINT)
     waypoints["at"][:count], waypoints["pinned"][:count] = path[:, :3], path[:, 3]
     waypoints["step"], waypoints["restless"] = space.rule("comfort") / 4, True
+    if settled is not None:
+        old = {tuple(waypoint) for waypoint in settled[:, :3].tolist()}
+        new = np.array([tuple(waypoint) not in old for waypoint in path[:, :3].tolist()])
+        waypoints["restless"][:count] = np.convolve(new, (1, 1, 1))[1:-1]
     scale = space.rule("per_metre") * np.linalg.norm(np.diff(path[:, :3], axis=0), axis=1).sum() / max(count - 1, 10)
-    polishing = np.array([(count, 1 - count, 0, max(precision * scale, 1e-9))], kernel.POLISHING)
+    worthwhile = max(precision * scale, 1e-9)
+    polishing = np.array([(count, 1 - count, 0, worthwhile, worthwhile if precision >= ROUGH else 0)], kernel.POLISHING)
     trial = np.empty(2 * kernel.MAX_GROUP + 3, kernel.WAYPOINT)
     for steps in budget.slices(20):
         if kernel.polish(space.scene, polishing, waypoints, trial, steps):

@@ -39,17 +39,21 @@ HASTY = Care(greed=1.2, divisions=16, thorough=False)
 
 def careful(corners: int) -> Care:
     """To tell routes apart, boxes must be small beside their legs."""
-    return Care(greed=1.01, divisions=min(max(64, 4 * corners), 400), thorough=True, max_cells=1_000_000)
+    return Care(
+        greed=1.01,
+        divisions=min(max(64, 4 * corners), 400),
+        thorough=True,
+        max_cells=min(30_000 + 1_500 * corners, MAX_CELLS),
+    )
 
 
 class GaveUp(Exception):
     """A search ran out of time or of its allowance, so it proves nothing."""
 
 
-def doubled(array: Array) -> Array:
-    larger = np.empty((2 * len(array), *array.shape[1:]), array.dtype)
-    larger.view(np.uint8)[: array.nbytes if array.ndim == 1 else len(array)] = array.view(np.uint8)
-    return larger
+def _grow(array: Array) -> None:
+    """In place and by a bounded step: copying a large array would hold up the clock and the cancel flag."""
+    array.resize((len(array) + min(len(array), 1 << 17), *array.shape[1:]), refcheck=False)
 
 
 def pinned(points: Floats) -> Floats:
@@ -72,8 +76,8 @@ def sections(path: Floats) -> list[Floats]:
     return [path[first : last + 1] for first, last in itertools.pairwise(pins)]
 
 
-def rival(space: Space, path: Floats, budget: Budget, clearance: float = 1.0) -> Floats | None:
-    """Another route through the same pins that may be cheaper than `path`; None if none was found.
+def rival(space: Space, path: Floats, budget: Budget, clearance: float = 1.0) -> Floats:
+    """Another route through the same pins that may be cheaper than `path`, or GaveUp.
 
     With `clearance` above 1 it keeps that many times the clearance, from where `path` first does to where it last does.
     """
@@ -95,7 +99,9 @@ def rival(space: Space, path: Floats, budget: Budget, clearance: float = 1.0) ->
         except (GaveUp, NoPath):
             pass
         pieces.append(section[1:])
-    return np.vstack(pieces) if changed else None
+    if not changed:
+        raise GaveUp
+    return np.vstack(pieces)
 
 
 def _subdivided(path: Floats, parts: int) -> Floats:
@@ -139,10 +145,11 @@ def _search(space: Space, a: Floats, b: Floats, budget: Budget, care: Care, boun
         if search["count"][0] > care.max_cells:
             break
         if outcome == FULL:
-            if heap[0, 0] / len(heap) > search["count"][0] / len(cells):
-                heap = doubled(heap)
+            if len(heap) - heap[0, 0] < len(cells) - search["count"][0]:
+                _grow(heap)
             else:
-                cells, scratch = doubled(cells), np.empty(2 * len(cells), np.int32)
+                _grow(cells)
+                scratch = np.empty(len(cells), np.int32)
     raise GaveUp
 
 

@@ -66,8 +66,8 @@ class Space:
         low, high = np.maximum(box[0], cover[0]), np.minimum(box[1], cover[1])
         error = 0.0
         if geometry.world.elevation:
-            error = max(geometry.terrain.placement["error"][0] - 1e-4, 0.0)
-            lowest, highest, _ = geometry.terrain.pyramid[-1]
+            error = geometry.terrain.placement["error"][0]
+            lowest, highest = geometry.terrain.pyramid[-1, :2]
             low[2], high[2] = max(low[2], lowest + min_agl), min(high[2], highest + max_agl)
         elif geometry.world.has_ground:
             low[2], high[2] = max(low[2], min_agl), min(high[2], max_agl)

@@ -7,6 +7,7 @@ import numpy as np
 
 from uav_planner.arrays import Array, Floats
 from uav_planner.kernels.gauge import GROUND, HIGHEST, LOWEST, SOLIDS, gauge
+from uav_planner.kernels.legs import ROUNDING
 from uav_planner.kernels.vectors import FAR
 from uav_planner.limits import Limits
 from uav_planner.result import Breach, Figures, Point
@@ -50,7 +51,9 @@ class Verifier:
                 readings[((end < geometry.coverage[0]) | (end > geometry.coverage[1])).any(axis=1), SOLIDS] = 0, t
         if not geometry.world.has_ground:
             readings[:, GROUND:, 0] = math.inf, math.inf, -math.inf
-        elif not geometry.world.elevation:
+        elif geometry.world.elevation:
+            readings[:, GROUND:, 0] += geometry.terrain.placement["error"] * (-1, -1, 1)
+        else:
             readings[:, GROUND, 0] = readings[:, LOWEST, 0] = np.minimum(starts[:, 2], ends[:, 2])
             readings[:, GROUND, 1] = readings[:, LOWEST, 1] = ends[:, 2] < starts[:, 2]
             readings[:, HIGHEST, 0], readings[:, HIGHEST, 1] = (
@@ -114,7 +117,7 @@ class Verifier:
         readings = self.read(starts, ends, FAR, least_only=True)
         found = self.excesses(starts, ends, readings)
         first, last = 0, len(starts)  # the legs between take-off or escape, and landing
-        if found[[0, -1], :, 0].max() > TOLERANCE:
+        if found[[0, -1], :, 0].max() > ROUNDING:
             breaks = self.at_points(path)
             first, last = self._ends(path, breaks)
             if first:
@@ -153,7 +156,7 @@ class Verifier:
     @staticmethod
     def _ends(path: Floats, breaks: Floats) -> tuple[int, int]:
         """The waypoints at which a path first and last keeps every limit; the last only before a vertical descent."""
-        broken = breaks.max(axis=1) > TOLERANCE
+        broken = breaks.max(axis=1) > ROUNDING
         first = int(np.append(broken[:-1], False).argmin())
         last = len(path) - 1
         while last > first and broken[last] and math.dist(path[last, :2], path[last - 1, :2]) <= VERTICAL:

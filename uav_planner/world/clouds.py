@@ -1,32 +1,51 @@
 """Turns point clouds into solids."""
 
 import math
+from collections.abc import Callable, Hashable
 from typing import NamedTuple
 
 import numpy as np
 
 from uav_planner.arrays import Array, Floats, frozen
 from uav_planner.errors import InvalidInput
-from uav_planner.kernels.rasters import box_of_points, lowest_in_cells, points_in_mask
+from uav_planner.kernels.rasters import box_of_points, lowest_in_cells, points_in_mask, sort_into_tiles
 from uav_planner.kernels.shapes import POINT, POST, PRISM
 from uav_planner.kernels.vectors import FAR
 from uav_planner.world.forest import Forest, plant, upright_prisms
 from uav_planner.world.layers import Points
 
+TILES = 8  # each way; a power of two
 MAX_FLOOR_CELLS = 2_000_000
 
 
-def box_of(cloud: Points) -> Floats:
+def box_of(xyz: Floats) -> Floats:
     box = np.array([[math.inf] * 3, [-math.inf] * 3])
-    box_of_points(frozen(cloud.xyz), box)
+    box_of_points(frozen(xyz), box)
     return box
+
+
+def tiles_of(cloud: Points, box: Floats) -> list[list[tuple[Hashable, Callable[[], Forest]]]]:
+    """Rows of tiles, each as a key for its points and a way to make its solids.
+
+    A map that arrives anew with a few points changed has the same keys for all other tiles.
+    """
+    side = TILES if len(cloud.xyz) > 50_000 else 1
+    size = 2.0 ** math.ceil(math.log2(max((box[1] - box[0])[:2].max(), 1.0) / (side - 0.999)))
+    digests, ends = np.zeros((2, side, side), np.int64)
+    order, xyz = np.empty(len(cloud.xyz), np.int32), frozen(cloud.xyz)
+    sort_into_tiles(xyz, xyz.view(np.int64), size, digests, ends, order)
+    tiles = [
+        ((cloud.voxel, cloud.solid_below, digest, len(rows)), lambda rows=rows: cloud_solids(cloud, xyz.take(rows, 0)))
+        for digest, rows in zip(digests.ravel().tolist(), np.split(order, ends.ravel()[:-1]), strict=True)
+    ]
+    return [tiles[first : first + side] for first in range(0, len(tiles), side)]
 
 
 def cloud_solids(cloud: Points, xyz: Floats) -> Forest:
     """The solids of `xyz`, some or all of the cloud's points."""
     if cloud.voxel is None or not len(xyz):
-        return plant(xyz, POST if cloud.solid_below else POINT)
-    first, last = np.floor(box_of(cloud) / cloud.voxel).astype(np.int64)
+        return plant(xyz, POST if cloud.solid_below else POINT, crowded=len(cloud.xyz) > 500_000)
+    first, last = np.floor(box_of(xyz) / cloud.voxel).astype(np.int64)
     spans = last - first + 2  # a spare layer keeps runs in neighbouring columns apart
     if math.prod(spans.tolist()) >= 2**62:
         raise InvalidInput(f"voxel {cloud.voxel:g} m is too small for a cloud this large; raise it, or leave it out")
@@ -43,7 +62,7 @@ def cloud_solids(cloud: Points, xyz: Floats) -> Forest:
     )
     if cloud.solid_below:
         low[:, 2] = -FAR
-    return plant(upright_prisms(low, high), PRISM)
+    return plant(upright_prisms(low, high), PRISM, crowded=len(cloud.xyz) > 500_000)
 
 
 def near_path(xyz: Floats, path: Floats, reach: float) -> Floats:
@@ -85,7 +104,7 @@ class Floor(NamedTuple):
 
 
 def floor_of(cloud: Points, clearance: float) -> Floor:
-    low, high = box_of(cloud)[:, :2]
+    low, high = box_of(cloud.xyz)[:, :2]
     sealed = 0.7 * clearance  # no vehicle fits beside a point in a cell of this size
     cells = min(len(cloud.xyz), MAX_FLOOR_CELLS)
     size = max(sealed, math.sqrt((high - low).prod() / cells), (high - low).max() / cells)

@@ -18,15 +18,15 @@ class Forest(NamedTuple):
 EMPTY = Forest(np.empty(0, NODE), np.empty(0))
 
 
-def plant(shapes: Floats, kind: int) -> Forest:
-    """One tree over rows of one kind."""
+def plant(shapes: Floats, kind: int, crowded: bool = False) -> Forest:
+    """One tree over rows of one kind. In a `crowded` world, larger leaves save memory."""
     if not len(shapes):
         return EMPTY
     keys = np.empty(len(shapes), np.int64)
     morton_keys(np.require(shapes, np.float64, ["C", "W"]).reshape(-1), kind, keys)
     keys.sort()
     data = shapes.take(keys & ((1 << INDEX_BITS) - 1), axis=0).reshape(-1)
-    leaf_size = 1 if len(shapes) < 100_000 and kind > POST else 4 if kind > POST or len(shapes) < 500_000 else 16
+    leaf_size = (1 if kind > POST else 4) * (4 if crowded or len(shapes) > 200_000 else 1)
     pending = np.empty((128, 2), np.int64)
     count = 2 * len(shapes) - 1 if leaf_size == 1 else build_tree(data, kind, keys, leaf_size, pending, EMPTY.nodes)
     nodes = np.empty(count, NODE)
@@ -44,6 +44,16 @@ def join(forests: Sequence[Forest]) -> Forest:
         nodes["first"][first_node : first_node + len(forest.nodes)] += first_number
         first_node, first_number = first_node + len(forest.nodes), first_number + len(forest.data)
     return Forest(nodes, np.concatenate([forest.data for forest in forests]))
+
+
+def grouped(trees: Sequence[Forest]) -> list[Forest]:
+    """The trees, after a node that makes them one tree when they are joined."""
+    trees = [tree for tree in trees if len(tree.nodes)]
+    if len(trees) < 2:
+        return trees
+    roots, parent = np.concatenate([tree.nodes[:1] for tree in trees]), np.zeros(1, NODE)
+    parent["low"], parent["high"], parent["size"] = roots["low"].min(0), roots["high"].max(0), 1 + roots["size"].sum()
+    return [Forest(parent, EMPTY.data), *trees]
 
 
 def prisms(centres: Floats, half_sizes: Floats, bottom: Floats | float, top: Floats | float, yaw: float = 0) -> Floats:

@@ -13,8 +13,8 @@ from uav_planner.errors import InvalidInput
 from uav_planner.kernels.terrain import Terrain
 from uav_planner.kernels.vectors import FAR
 from uav_planner.world import clouds, solids
-from uav_planner.world.forest import Forest, join
-from uav_planner.world.layers import Elevation, Occupancy
+from uav_planner.world.forest import Forest, grouped, join
+from uav_planner.world.layers import Elevation, Occupancy, Points
 from uav_planner.world.terrain import ground_round, terrain_of
 from uav_planner.world.warp import fit_warp
 from uav_planner.world.world import World
@@ -32,14 +32,16 @@ class Geometry:
         self._pieces: dict[Hashable, Any] = {}
         self._lent = previous._pieces if previous else {}
         self.terrain: Terrain = self._piece(("terrain", world.elevation), partial(terrain_of, world.elevation))
-        self._boxes = [self._piece(("box", cloud), partial(clouds.box_of, cloud)) for cloud in world.points]
+        self._boxes = [self._piece(("box", cloud), partial(clouds.box_of, cloud.xyz)) for cloud in world.points]
         self._floors = [
             self._piece(("floor", cloud, clearance), partial(clouds.floor_of, cloud, clearance))
             for cloud in world.points
             if cloud.solid_below
         ]
         parts = self._parts(near)
-        self.forest: Forest = self._piece(tuple(parts), lambda: join(list(parts.values())))
+        self.forest: Forest = self._piece(
+            tuple(parts), lambda: join([tree for trees in parts.values() for tree in trees])
+        )
         self.extent = self._extent()
         fences = [np.reshape(zone.polygon.bounds, (2, 2)) for zone in world.zones if zone.keep == "in"]
         self.coverage = _common_box(self._map_edges() + fences)  # all beyond it is solid
@@ -51,16 +53,13 @@ class Geometry:
         self._pieces[key] = piece
         return piece
 
-    def _parts(self, near: Floats | None) -> dict[Hashable, Forest]:
+    def _parts(self, near: Floats | None) -> dict[Hashable, list[Forest]]:
         world, clearance = self.world, self.clearance
         ground = (world.elevation, None if world.has_ground else (world.points, clearance))
         makers: dict[Hashable, Callable[[], Forest]] = {}
         for grid in world.occupancy:
             key: Hashable = (grid, ground, clearance) if grid.height < math.inf else grid
             makers[key] = partial(solids.occupancy_solids, grid, self._ground_range, clearance)
-        for cloud in world.points:
-            xyz = cloud.xyz if near is None else clouds.near_path(cloud.xyz, near, clearance + 2 * (cloud.voxel or 0))
-            makers[cloud] = partial(clouds.cloud_solids, cloud, xyz)
         for cloud, floor in zip((cloud for cloud in world.points if cloud.solid_below), self._floors, strict=True):
             makers[cloud, clearance] = floor.solids
         for boxes in world.boxes:
@@ -71,7 +70,17 @@ class Geometry:
         if world.zones:
             known = self._ground_range if world.has_ground else None
             makers[world.zones, ground, clearance] = partial(solids.zone_solids, world.zones, known, clearance)
-        return {key: self._piece(("solids", key), make) for key, make in makers.items()}
+        parts = {key: [self._piece(("solids", key), make)] for key, make in makers.items()}
+        for cloud, box in zip(world.points, self._boxes, strict=True):
+            parts[cloud] = self._cloud_trees(cloud, box, near)
+        return parts
+
+    def _cloud_trees(self, cloud: Points, box: Floats, near: Floats | None) -> list[Forest]:
+        if near is not None:
+            reach = self.clearance + 2 * (cloud.voxel or 0)
+            return [clouds.cloud_solids(cloud, clouds.near_path(cloud.xyz, near, reach))]
+        rows = self._piece(("tiles", cloud), partial(clouds.tiles_of, cloud, box))
+        return [tree for row in rows for tree in grouped([self._piece(*tile) for tile in row])]
 
     def _ground_range(self, xy: Floats, radius: Floats | float) -> Floats:
         """What things stand on. Without a ground, that is a survey's floor, or the bottom of the clouds if above 0."""
@@ -107,10 +116,7 @@ class Geometry:
             values = self.forest.nodes[side][:, axis]
             if (values := values[np.abs(values) < FAR / 2]).size:
                 box[:, axis] = np.fmin(box[0, axis], values.min()), np.fmax(box[1, axis], values.max())
-        highest = self.terrain.pyramid[:, 1]
-        box[1, 2] = np.fmax(
-            box[1, 2], highest.max(where=np.isfinite(highest), initial=-FAR) if len(highest) else np.nan
-        )
+        box[1, 2] = np.fmax.reduce([box[1, 2], *self.terrain.pyramid[-1:, 1]])
         return box
 
     def covers(self, point: Floats) -> bool:

@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from uav_planner.arrays import Floats, frozen
+from uav_planner.arrays import Floats
 from uav_planner.errors import InvalidInput
-from uav_planner.kernels.rasters import cover_with_rectangles
+from uav_planner.kernels.rasters import TILE, cover_with_rectangles
 from uav_planner.kernels.shapes import PRISM, TRIANGLE
 from uav_planner.kernels.vectors import FAR
 from uav_planner.world.forest import Forest, join, plant, prisms, upright_prisms
@@ -25,7 +25,9 @@ MAX_PIECES = 200_000  # or else into this many
 
 def occupancy_solids(layer: Occupancy, ground: GroundRange, clearance: float) -> Forest:
     rows, cols = layer.blocked.shape
-    blocked, scratch = frozen(layer.blocked.view(np.uint8)), np.empty(cols, np.int64)
+    words = np.zeros((rows, -(-cols // TILE)), "<u4")
+    words.view(np.uint8)[:, : -(-cols // 8)] = np.packbits(layer.blocked, axis=1, bitorder="little")
+    scratch = np.empty(cols, np.int64)
     count, room = 1 << 16, 0
     while count > room:
         if count > MAX_RECTANGLES:
@@ -34,22 +36,24 @@ def occupancy_solids(layer: Occupancy, ground: GroundRange, clearance: float) ->
                 f"to {MAX_RECTANGLES:,} or fewer"
             )
         cells, room = np.empty((count, 4), np.int32), count
-        count = cover_with_rectangles(blocked, scratch, cells)
+        count = cover_with_rectangles(words, scratch, cells)
 
     def placed(corners: Floats) -> tuple[Floats, Floats]:
         middle = (corners[:, :2] + corners[:, 2:]) / 2
         centres = np.column_stack(layer.lattice(middle[:, 0], middle[:, 1]))
         return centres, (corners[:, 2:] - middle) * layer.lattice.resolution
 
-    def relief(corners: Floats) -> Floats:
+    def discs(corners: Floats) -> tuple[Floats, Floats]:
         centres, half_sizes = placed(corners)
-        return ground(centres, np.hypot(*half_sizes.T))
+        return centres, np.hypot(*half_sizes.T)
 
     def columns(corners: Floats, height: float) -> Forest:
-        centres, half_sizes = placed(corners if height == math.inf else _cut_up(corners, relief, _halves, clearance))
+        centres, half_sizes = placed(
+            corners if height == math.inf else _cut_up(corners, discs, _halves, ground, clearance)
+        )
         top: Floats | float = FAR
         if height < math.inf:  # as high above the ground under a vehicle beside it, too
-            top = np.fmin(ground(centres, np.hypot(*half_sizes.T) + clearance)[:, 2] + height, FAR)
+            top = np.clip(ground(centres, np.hypot(*half_sizes.T) + clearance)[:, 2] + height, -FAR / 2, FAR)
         return plant(prisms(centres, half_sizes, -FAR, top, layer.lattice.yaw), PRISM)
 
     wide = rows + cols
@@ -98,15 +102,9 @@ def _zone_triangles(zone: Zone, ground: GroundRange | None, clearance: float) ->
     inside = _triangles(shape)
     lowest = highest = np.zeros(len(inside))
     if ground is not None:
-
-        def relief(triangles: Floats) -> Floats:
-            corners = triangles[:, :6].reshape(-1, 3, 2)
-            centres = (corners.min(1) + corners.max(1)) / 2
-            return ground(centres, np.linalg.norm(corners - centres[:, None], axis=2).max(1))
-
         if any(isinstance(level, Agl) for level in levels):
-            inside = _cut_up(inside, relief, _half_triangles, clearance)
-        _, lowest, highest = relief(inside).T
+            inside = _cut_up(inside, _discs_round, _half_triangles, ground, clearance)
+        _, lowest, highest = ground(*_discs_round(inside)).T
         if zone.ceiling.metres <= 0 if isinstance(zone.ceiling, Agl) else _buried(zone, ground):
             raise InvalidInput("a zone lies wholly underground; its floor and ceiling are z unless given as {agl: N}")
 
@@ -128,16 +126,21 @@ def _zone_triangles(zone: Zone, ground: GroundRange | None, clearance: float) ->
 
 
 def _cut_up(
-    pieces: Floats, relief: Callable[[Floats], Floats], halve: Callable[[Floats], Floats], clearance: float
+    pieces: Floats,
+    discs: Callable[[Floats], tuple[Floats, Floats]],
+    halve: Callable[[Floats], Floats],
+    ground: GroundRange,
+    clearance: float,
 ) -> Floats:
-    """Halve the pieces with the most uneven ground under them, until it is even enough or they are too many."""
-    done, count = [], len(pieces)
+    """Halve the pieces with uneven ground in the `discs` round them, until it is even or they are too many."""
+    done: list[Floats] = []
+    count = len(pieces)
     while len(pieces):
-        _, lowest, highest = relief(pieces).T
-        spread = highest - np.minimum(lowest, FAR)
-        uneven = (spread > 2 * STEP * clearance) & (lowest < math.inf)  # unless none of it is known
+        centres, radii = discs(pieces)
+        _, lowest, highest = ground(centres, radii).T
+        uneven = (highest > lowest + 2 * STEP * clearance) & (radii > STEP * clearance / 2)
         count += int(uneven.sum())
-        uneven &= count <= MAX_PIECES and len(done) < 40
+        uneven &= count <= MAX_PIECES
         done.append(pieces[~uneven])
         pieces = halve(pieces[uneven])
     return np.vstack([pieces, *done])
@@ -149,6 +152,12 @@ def _halves(rectangles: Floats) -> Floats:
     first, second = rectangles.copy(), rectangles.copy()
     first[rows, axis + 2] = second[rows, axis] = (rectangles[rows, axis] + rectangles[rows, axis + 2]) / 2
     return np.vstack([first, second])
+
+
+def _discs_round(triangles: Floats) -> tuple[Floats, Floats]:
+    corners = triangles[:, :6].reshape(-1, 3, 2)
+    centres = (corners.min(1) + corners.max(1)) / 2
+    return centres, np.linalg.norm(corners - centres[:, None], axis=2).max(1)
 
 
 def _half_triangles(triangles: Floats) -> Floats:

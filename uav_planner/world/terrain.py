@@ -16,7 +16,7 @@ CHORD_ERROR = 2e-4  # metres of height that taking a short leg as straight in th
 MAX_WARP_ERROR = 0.01  # metres of height
 
 _NO_HEIGHTS = frozen(np.empty((0, 0), np.float32))
-NO_TERRAIN = Terrain(np.empty(0, PLACEMENT), _NO_HEIGHTS, _NO_HEIGHTS, np.empty((0, 3)))
+NO_TERRAIN = Terrain(np.empty(0, PLACEMENT), _NO_HEIGHTS, _NO_HEIGHTS, np.empty((0, 4)))
 
 # By last layer, which owns the entry: the layers before it, and their terrain.
 _prepared: WeakKeyDictionary[Elevation, dict[tuple[ref[Elevation], ...], Terrain]] = WeakKeyDictionary()
@@ -49,13 +49,13 @@ def _prepare(layer: Elevation, low: Array) -> Terrain:
         rows, cols = ((side >> level) + 1 for side in layer.heights.shape)
         placement["levels"][0, level] = blocks, cols
         blocks += rows * cols
-    pyramid = np.tile([math.inf, -math.inf, 0.0], (blocks, 1))
+    pyramid = np.tile([math.inf, -math.inf, 0.0, 0.0], (blocks, 1))
     terrain = Terrain(placement, frozen(layer.heights), frozen(np.ascontiguousarray(low, np.float32)), pyramid)
     fill_pyramid(terrain)
 
-    steepest = pyramid[:, 2].max(where=np.isfinite(pyramid[:, 2]), initial=0.01)
+    steepest = max(pyramid[-1, 2], 0.01)
     placement["straight"] = math.sqrt(8 * CHORD_ERROR / (steepest * warp.curvature + 1e-30))
-    placement["error"] = error = steepest * warp.error * max(warp.cell)
+    placement["error"] = error = max(steepest * warp.error * max(warp.cell) - CHORD_ERROR, 0.0)
     if error > max(MAX_WARP_ERROR, 0.01 * min(warp.cell)):
         raise InvalidInput(
             f"the elevation layer is too large for one flat frame (heights could be {error:.2g} m off); "
