@@ -46,6 +46,16 @@ def test_our_own_exports_pass_at_their_limits(tmp_path, suffix):
     assert done.code == 0 and "keeps every limit" in done.out, done
 
 
+def test_an_export_from_the_top_of_the_band_to_its_bottom_passes(tmp_path):
+    limits = {"min_agl": 10, "max_agl": 30, "max_climb_deg": 20}
+    ends = {"start": {"x": 0, "y": 0, "agl": 30}, "goal": {"x": 100, "y": 0, "agl": 10}}
+    mission = write_mission(tmp_path, limits=limits, **ends)
+    assert run("plan", mission, "--out", tmp_path / "path.plan", "--out", tmp_path / "path.csv").code == 0
+    assert [run("check", mission, tmp_path / name).code for name in ("path.plan", "path.csv")] == [0, 0]
+    (tmp_path / "steep.csv").write_text("x,y,z\n0,0,30\n20,0,10\n")
+    assert "max_climb_deg is broken by 25 degrees" in run("check", mission, tmp_path / "steep.csv").out
+
+
 def test_a_breach_has_its_limit_place_and_size(check, tmp_path):
     (breach,) = check("path.json", {"waypoints": GRAZING})["breaches"]
     assert (breach["limit"], breach["leg"]) == ("clearance", 0)

@@ -1,15 +1,21 @@
 """`uav-planner check`."""
 
 import argparse
+import contextlib
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from uav_planner.arrays import number
 from uav_planner.cli.answer import Answer, ending_on_interrupt
-from uav_planner.io.judge import DEFAULT_RADIUS, Finding, findings
+from uav_planner.errors import InvalidInput
+from uav_planner.io.corners import SHAPE_LIMITS
+from uav_planner.io.judge import DEFAULT_RADIUS, Finding, Route, confirmed, findings
 from uav_planner.io.mission import load_mission
 from uav_planner.io.record import VERSION
+from uav_planner.limits import TRACKING_ERROR
 from uav_planner.world import World
 
 MOST_LINES = 20
@@ -34,6 +40,10 @@ def run(args: argparse.Namespace) -> Answer:
         route = read_route(args.path, mission.world, radius)
         planner = Planner(mission.world, mission.limits)
         found, figures = findings(planner, route), planner.measure(route.waypoints)
+        if "margin" not in mission.stated_limits and all(_beside_short_leg(finding, route) for finding in found):
+            # An export adds a margin. A start or goal inside it gets an escape or a descent, free of the angle limits.
+            with contextlib.suppress(InvalidInput):  # the band has no room for that margin
+                found = confirmed(found, planner, route, TRACKING_ERROR)
 
     warnings, lines = route.warnings, []
     size = f"{figures.length_m:,.1f} m, {len(route.waypoints)} waypoints"
@@ -54,6 +64,13 @@ def run(args: argparse.Namespace) -> Answer:
             warnings = [*warnings, f"it begins {figures.min_clearance_m:.2f} m from a solid, and only moves away"]
     record = {"version": VERSION, "status": status, "message": message, "warnings": warnings, **asdict(figures)}
     return Answer("\n".join(lines), record | {"breaches": [_record(finding, mission.world) for finding in found]})
+
+
+def _beside_short_leg(finding: Finding, route: Route) -> bool:
+    limit, leg = finding.breach.limit, finding.breach.leg
+    first = leg - 1 if limit == "max_turn_deg" else leg
+    lengths = np.linalg.norm(np.diff(route.waypoints[first : leg + 2], axis=0), axis=1)
+    return limit in SHAPE_LIMITS and lengths.min() <= 4 * TRACKING_ERROR
 
 
 def _record(finding: Finding, world: World) -> dict[str, Any]:

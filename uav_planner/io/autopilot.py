@@ -23,7 +23,7 @@ from uav_planner.io.items import (
     FencePolygon,
     Item,
 )
-from uav_planner.io.judge import SAME_PLACE, SETTLE_S, findings, georeference, route_of
+from uav_planner.io.judge import SAME_PLACE, SETTLE_S, confirmed, findings, georeference, route_of
 from uav_planner.limits import TRACKING_ERROR, Stop
 from uav_planner.result import Plan
 from uav_planner.world import Origin, World
@@ -59,6 +59,8 @@ def autopilot_mission(
     world = planner.world
     origin = check_exportable(world, amsl)
     start, goal = plan.waypoints[[0, -1]]
+    if plan.length_m < SAME_PLACE:
+        raise InvalidInput("the goal is at the start, so there is nothing to fly; move it, or add a via point")
     home = np.array([*start[:2], np.nan_to_num(world.ground(start), nan=start[2])])
     lands = goal[2] - world.ground(goal) < ON_GROUND
     visits = _visits(plan, home[2] if world.has_ground else -math.inf, lands)
@@ -97,7 +99,8 @@ def autopilot_mission(
         warnings += omissions
     lat, lon, height = origin.to_geo(home).tolist()
     mission = AutopilotMission((lat, lon, height), tuple(items), tuple(fence), warnings=tuple(warnings))
-    if found := findings(planner, route_of(mission, world)):
+    route = route_of(mission, world)
+    if found := confirmed(findings(planner, route), planner, route, margin=0):  # a start may lie inside the margin
         advice = "" if found[0].breach.leg else "; take-off is straight up to the start, so move it into the open"
         raise InvalidInput(f"as an autopilot mission, {found[0]}{advice}")
     return mission

@@ -137,7 +137,7 @@ def findings(planner: "Planner", route: Route) -> list[Finding]:
         return [Finding(breach) for breach in planner.check(points)]
 
     # A climb over home, and any descent in the same place after it, is all take-off.
-    top = max(1, int(np.logical_and.accumulate((points[:, :2] == points[0, :2]).all(axis=1)).sum()) - 1)
+    top = max(1, int(np.logical_and.accumulate((points[1:-1, :2] == points[0, :2]).all(axis=1)).sum()))
     climb = np.array([points[0], points[1 + points[1 : top + 1, 2].argmax()]])
     breaches = [replace(b, leg=b.leg and b.leg + top - 1) for b in planner.check(np.vstack([points[0], points[top:]]))]
     if top > 1:
@@ -160,3 +160,12 @@ def findings(planner: "Planner", route: Route) -> list[Finding]:
                 found.append(Finding(replace(breach, leg=row), where))
         position = turning_point(position, points[row], radius)
     return sorted(found, key=lambda finding: finding.breach.leg)
+
+
+def confirmed(found: list[Finding], planner: "Planner", route: Route, margin: float) -> list[Finding]:
+    """Those findings that remain if the path is taken to have been planned with another margin."""
+    if not found:
+        return []
+    other = planner.with_limits(replace(planner.limits, margin=margin))
+    places = {(finding.breach.limit, finding.breach.leg) for finding in findings(other, route)}
+    return [finding for finding in found if (finding.breach.limit, finding.breach.leg) in places]
