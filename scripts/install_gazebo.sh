@@ -12,19 +12,12 @@ if [[ -n $gz && $gz != "$sim"/* ]] && python -c "$check" 2>/dev/null; then
   exit
 fi
 
-conda=$(command -v micromamba mamba conda | head -n 1 || true)
-if [[ -z $conda ]]; then
-  echo "Gazebo is missing, and so is a program to install it from conda-forge. Put micromamba (one file, no root;" >&2
-  echo "see 'Micromamba Installation' in Mamba's manual), mamba or conda on PATH, and run this again." >&2
-  exit 1
-fi
 version=$(python -c 'import sys; print("%d.%d" % sys.version_info[:2])')
 packages=$sim/gazebo/lib/python$version/site-packages
 if [[ ! -x $sim/gazebo/bin/gz || ! -d $packages/gz/transport ]]; then
   echo "Installing Gazebo into $sim (about 3 GB)"
   rm -rf "$sim/gazebo"
-  "$conda" create --yes --quiet --prefix "$sim/gazebo" --override-channels --channel conda-forge \
-    "python=$version" gz-sim=10.1 gz-transport-python=15 gz-msgs-python=12
+  "$sim/../scripts/conda.sh" "$sim/gazebo" "python=$version" gz-sim=10.1 gz-transport-python=15 gz-msgs-python=12
 fi
 
 # Only Gazebo is let out of that environment: its command, its Python modules, and the newer C++ runtime they need.

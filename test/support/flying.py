@@ -1,13 +1,16 @@
 """Flies a launch file in Gazebo, and records the simulator's own truth. For the flight tests, demo and benchmark.
 
-Gazebo is stepped only when the nodes have caught up, so a flight is the same on a fast and on a loaded machine.
+Gazebo is stepped only when the nodes have caught up, so a flight is much the same on a fast and a loaded machine.
 """
 
+import fcntl
 import os
 import sys
+import tempfile
 import time
 import uuid
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -28,7 +31,7 @@ from uav_planner.limits import TRACKING_ERROR
 from uav_planner.ros.settings import open_mission
 
 STRIDE = 10  # physics steps at a time
-PATIENCE_S = 300  # of the wall clock; the first start compiles the kernels
+PATIENCE_S = 600  # of the wall clock; the first start compiles the kernels
 LATCHED = QoSProfile(depth=10, durability=DurabilityPolicy.TRANSIENT_LOCAL)
 
 
@@ -59,7 +62,7 @@ class Flight:
         node.create_subscription(PlanStatus, "status", self._on_status, LATCHED)
         node.create_subscription(DiagnosticArray, "/diagnostics", self._on_diagnostics, 50)
 
-        self._gz = gz = Transport()
+        self.gz = gz = Transport()
         self._control = gz.message("world_control", "WorldControl")
         self.wait(lambda: self.time, "odometry")
         self.wait(lambda: gz.ask("control", self._control(pause=True), 2000), "Gazebo to pause")
@@ -71,8 +74,8 @@ class Flight:
         self.run(lambda: self._truth)
 
     def close(self):
-        for topic in self._gz.node.subscribed_topics():
-            self._gz.node.unsubscribe(topic)
+        for topic in self.gz.node.subscribed_topics():
+            self.gz.node.unsubscribe(topic)
 
     @property
     def truth(self):
@@ -103,19 +106,16 @@ class Flight:
     def coast(self, duration):
         """Simulate without a follower."""
         end = self._truth[-1][0] + duration
-        self._gz.ask("control", self._control(pause=True, multi_step=round((duration + 0.1) / STEP_S)), 0)
+        self.gz.ask("control", self._control(pause=True, multi_step=round((duration + 0.1) / STEP_S)), 0)
         self.wait(lambda: self._truth[-1][0] >= end, "Gazebo")
 
     def build_wall(self, centre, size):
         box = "<geometry><box><size>{} {} {}</size></box></geometry>".format(*size)
-        model = (
-            f"<model name='wall'><static>1</static><link name='l'><collision name='c'>{box}</collision></link></model>"
-        )
-        place = {"position": dict(zip("xyz", centre, strict=True)), "orientation": {"w": 1}}
-        request = self._gz.message("entity_factory", "EntityFactory")(
-            sdf=f"<sdf version='1.9'>{model}</sdf>", pose=place
-        )
-        self.wait(lambda: self._gz.ask("create", request, 2000), "the wall")
+        link = f"<link name='link'><collision name='box'>{box}</collision></link>"
+        sdf = f"<sdf version='1.9'><model name='wall'><static>true</static>{link}</model></sdf>"
+        pose = {"position": dict(zip("xyz", centre, strict=True)), "orientation": {"w": 1}}
+        request = self.gz.message("entity_factory", "EntityFactory")(sdf=sdf, pose=pose)
+        self.wait(lambda: self.gz.ask("create", request, 2000), "the wall")
 
     def kill(self, name):
         process = self.processes.pop(name)
@@ -156,8 +156,10 @@ class Flight:
         return Verdict(times[-1] - times[0], truth[:, 4].max(), gaps.max(), clearance, faults)
 
     def _stride(self):
+        if not self.paths and "planner" in self.processes:  # the first plan may have to wait for the compiler
+            self.wait(lambda: self.status.status != PlanStatus.PLANNING, "the first plan")
         began, target = time.monotonic(), self.time + STRIDE * STEP_S - 1e-6
-        self._gz.ask("control", self._control(pause=True, multi_step=STRIDE), 0)
+        self.gz.ask("control", self._control(pause=True, multi_step=STRIDE), 0)
         self.wait(lambda: self.time >= target, "the follower's odometry")
         if "planner" in self.processes:
             self.wait(lambda: self.time - _seconds(self.status.header.stamp) < 0.8, "the planner's status")
@@ -204,10 +206,22 @@ class Flight:
             self.contacts.append((seconds(contacts.header.stamp), other, xyz(contact.position[0])))
 
 
+@cache
+def _own_domain():
+    """One that no other flight on this machine uses, locked for as long as this process lives."""
+    for domain in range(100, 50, -1):
+        lock = os.open(Path(tempfile.gettempdir(), f"uav_planner_{os.getuid()}_domain_{domain}"), os.O_CREAT, 0o600)
+        with suppress(BlockingIOError):
+            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            return domain
+        os.close(lock)
+    raise RuntimeError("fifty flights are running")
+
+
 @contextmanager
 def ros_node():
     """A node in a domain and Gazebo partition that the processes started afterwards share."""
-    isolate(51 + os.getpid() % 50)
+    isolate(_own_domain())
     os.environ["GZ_IP"], os.environ["GZ_PARTITION"] = "127.0.0.1", uuid.uuid4().hex
     context = rclpy.Context()
     context.init()

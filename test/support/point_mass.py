@@ -2,6 +2,7 @@
 
 import math
 import socket
+from itertools import pairwise
 
 import numpy as np
 from transforms3d.euler import euler2mat
@@ -38,7 +39,7 @@ class PointMass:
 def distances(points, polyline):
     """From each point to the polyline."""
     points, nearest = np.asarray(points), np.inf
-    for start, end in zip(polyline[:-1], polyline[1:], strict=True):
+    for start, end in pairwise(polyline):
         leg = np.subtract(end, start)
         along = np.clip((points - start) @ leg / max(leg @ leg, 1e-18), 0, 1)
         nearest = np.minimum(nearest, np.linalg.norm(points - start - along[:, None] * leg, axis=1))

@@ -12,7 +12,7 @@ import threading
 
 import mavsdk
 import numpy as np
-from mavsdk.plugins import action_server, mavlink_direct_server, mission_raw_server, telemetry_server
+from mavsdk.plugins import action_server, mavlink_direct_server, mission_raw_server
 from mavsdk.plugins.action_server import FlightMode
 from pyproj import Geod
 from scipy.spatial.transform import Rotation
@@ -23,6 +23,7 @@ ELLIPSOID, SPHERE = Geod(ellps="WGS84"), Geod(a=6371000, b=6371000)
 ENU_TO_NED = Rotation.from_euler("xz", [180, 90], degrees=True)
 FRD_TO_FLU = Rotation.from_euler("x", 180, degrees=True)
 LOSS_S = SPOOL_UP_S = 1.0
+MODES = {"POSCTL": (3, 0), "HOLD": (4, 3), "RETURN_TO_LAUNCH": (4, 5), "LAND": (4, 6), "OFFBOARD": (6, 0)}
 REST = np.zeros(3)
 
 
@@ -55,7 +56,6 @@ class Px4StandIn:
         self._sdk = mavsdk.Mavsdk(mavsdk.Configuration.create_with_component_type(mavsdk.ComponentType.AUTOPILOT))
         server = self._sdk.server_component()
         self._action = action_server.ActionServer(server)
-        self._telemetry = telemetry_server.TelemetryServer(server)
         self._direct = mavlink_direct_server.MavlinkDirectServer(server)
         self._mission = mission_raw_server.MissionRawServer(server)
         self._action.set_armable(True, False)
@@ -145,12 +145,9 @@ class Px4StandIn:
             self._send("ODOMETRY", frame_id=1, child_frame_id=1, **fields)
 
     def _heartbeat(self):
-        main, sub = {"HOLD": (4, 3), "LAND": (4, 6), "RETURN_TO_LAUNCH": (4, 5), "OFFBOARD": (6, 0), "POSCTL": (3, 0)}[
-            self.mode.name
-        ]
-        self._send(
-            "HEARTBEAT", type=2, autopilot=12, base_mode=1 + 128 * self.armed, custom_mode=main << 16 | sub << 24
-        )
+        main, sub = MODES[self.mode.name]
+        mode = main << 16 | sub << 24
+        self._send("HEARTBEAT", type=2, autopilot=12, base_mode=1 + 128 * self.armed, custom_mode=mode)
 
     def _allow(self, offboard):
         self._action.set_allowable_flight_modes(
@@ -176,12 +173,12 @@ class Px4StandIn:
     def _on_command(self, message, _):
         """Like PX4, it tells its origin and home only when asked."""
         command = json.loads(message.fields_json)
-        if command["command"] == 512 and command["param1"] == 49:
-            lat, lon, amsl = self.origin
-            fields = {"latitude": round(lat * 1e7), "longitude": round(lon * 1e7), "altitude": round(amsl * 1e3)}
-            self._send("GPS_GLOBAL_ORIGIN", **fields)
-        elif command["command"] == 512 and command["param1"] == 242 and self.home:
-            self._telemetry.publish_home(telemetry_server.Position(*self.home, 0.0))
+        name, place = {49: ("GPS_GLOBAL_ORIGIN", self.origin), 242: ("HOME_POSITION", self.home)}.get(
+            command["param1"], (None, None)
+        )
+        if command["command"] == 512 and place:  # MAV_CMD_REQUEST_MESSAGE
+            lat, lon, amsl = place
+            self._send(name, latitude=round(lat * 1e7), longitude=round(lon * 1e7), altitude=round(amsl * 1e3))
 
     def _on_arm(self, result, request, _):
         with self._lock:

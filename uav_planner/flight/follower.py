@@ -13,7 +13,7 @@ from uav_planner.flight.track import Envelope, Track
 from uav_planner.flight.vehicle import Intent, Setpoint, State, wrapped
 from uav_planner.limits import TRACKING_ERROR
 
-ODOM_TIMEOUT = 0.5  # seconds
+ODOM_TIMEOUT = 0.3  # seconds; short enough to keep PX4 supplied with setpoints at 2 Hz
 JUMP = 0.5 * TRACKING_ERROR  # a step of the position that the velocity does not explain
 AT_STOP = 0.5 * TRACKING_ERROR
 AT_HEADING = math.radians(5)
@@ -64,7 +64,8 @@ class Route:
             descent = np.logical_and.accumulate(np.hypot(*(points - points[-1])[::-1, :2].T) < 0.01)[::-1]
             heights = points[descent, 2]
             points[descent, 2] = np.maximum(heights, min(heights[-1] + LANDING_HEIGHT, heights.max()))
-        stretches, first, vias = [], 0, []
+        stretches, first = [], 0
+        vias: list[int] = []
         for count, (row, yaw, hold_s) in enumerate(visits, 1):
             last = count == len(visits)
             if last or number(hold_s, "hold_s", 0) > 0 or math.isfinite(yaw):
@@ -92,7 +93,7 @@ class Follower:
         self._barred: tuple[Hashable, str] | None = None  # a goal that is not flown again, and why
 
     def step(self, state: State, route: Route | None) -> Setpoint:
-        dt = self._take(state)
+        dt = self._take(state, route or self._route)
         self.problem = ""
         if route and self._barred and route.goal == self._barred[0]:
             route, self.problem = None, self._barred[1]
@@ -115,7 +116,7 @@ class Follower:
             self._dwell(state, setpoint, dt)
         return setpoint
 
-    def _take(self, state: State) -> float:
+    def _take(self, state: State, route: Route | None) -> float:
         """Return the time since the last state, and start afresh if this one does not follow from it."""
         last, self._last = self._last, state
         dt = math.inf if last is None else state.time - last.time
@@ -123,9 +124,9 @@ class Follower:
             jump = math.dist(state.position, last.position + (state.velocity + last.velocity) / 2 * dt)
             if jump <= JUMP or self._landing:
                 return dt
-            if self._route:
+            if route:
                 why = f"the position estimate jumped by {jump:.1f} m; check it against the map, then send a new goal"
-                self._barred = self._route.goal, why
+                self._barred = route.goal, why
         if self._landing and state.obeys:
             return 0.0
         if self._route:

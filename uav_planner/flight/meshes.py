@@ -80,11 +80,11 @@ class Meshes:
         stood_on = np.linalg.norm(centres[:, None] - self._way[[0, -1], :2], axis=2).min(axis=1) <= 1.1 * radii
         for tile in self._nearest(centres, MAX_TERRAIN_CELLS // TILE**2, "terrain tiles"):
             cuts = FINE if stood_on[tile] else 1
-            ends = np.minimum(firsts[tile] + TILE, last)
-            axes = [np.linspace(a, b, (b - a) * cuts + 1) for a, b in zip(firsts[tile], ends, strict=True)]
-            cells = np.meshgrid(*axes, indexing="ij")
-            heights = map_coordinates(layer.heights, cells, order=1, mode="nearest")
-            grid = np.dstack([_place(layer, *cells), heights])
+            row, col = firsts[tile]
+            known = layer.heights[row : row + TILE + 1, col : col + TILE + 1]
+            cells = np.mgrid[: (len(known) - 1) * cuts + 1, : (known.shape[1] - 1) * cuts + 1] / cuts
+            heights, holes = (map_coordinates(v, cells, float, 1) for v in (np.nan_to_num(known), np.isnan(known)))
+            grid = np.dstack([_place(layer, row + cells[0], col + cells[1]), np.where(holes > 0, np.nan, heights)])
             triangles = _quads(grid[:-1, :-1], grid[:-1, 1:], grid[1:, 1:], grid[1:, :-1])
             triangles = triangles[np.isfinite(triangles).all(axis=(1, 2))]
             yield np.where(normals(triangles)[:, 2, None, None] < 0, triangles[:, ::-1], triangles)

@@ -51,7 +51,8 @@ class Px4Vehicle(Vehicle):
     ) -> None:
         super().__init__()
         self.problem = f"no autopilot is heard on {url}; start PX4, or set `url`"
-        self._map_origin, self._frame = (frame, None) if isinstance(frame, Origin) else (None, frame)
+        self._map_origin = frame if isinstance(frame, Origin) else None
+        self._frame: LocalFrame | None = None if isinstance(frame, Origin) else frame
         self._may_arm, self._ground, self._lift = arm, ground, np.zeros(3)
         self._control = Control.WAITING
         self._mode: tuple[int, int] | None = None
@@ -102,7 +103,7 @@ class Px4Vehicle(Vehicle):
     def close(self) -> None:
         # Silence alone would trip the failsafe, which may fly home through obstacles.
         deadline, self._just_heard = time.monotonic() + 3, False
-        while self._control is Control.FLYING and time.monotonic() < deadline:
+        while self._is_offboard and time.monotonic() < deadline:
             self._stream(type_mask=VELOCITY_ONLY)
             if self._just_heard:
                 self._just_heard = False
@@ -110,6 +111,10 @@ class Px4Vehicle(Vehicle):
             self.next_state(0.1)
         self._control = Control.YIELDED
         self._link.close()
+
+    @property
+    def _is_offboard(self) -> bool:
+        return self._control is Control.FLYING or (self._mode == OFFBOARD and self._control is not Control.YIELDED)
 
     def _stream(self, **fields: float) -> None:
         self._link.send("SET_POSITION_TARGET_LOCAL_NED", coordinate_frame=LOCAL_NED, **fields)
@@ -127,11 +132,11 @@ class Px4Vehicle(Vehicle):
         elif self._control is Control.WAITING and self._armed and self._mode not in (POSITION, HOLD):
             self.problem = "PX4 is busy in another mode; switch to Position, Hold or Offboard to hand over"
         elif self._control in (Control.WAITING, Control.ASKING):
-            if self._control is Control.ASKING:
-                self.problem = "PX4 has not accepted offboard mode; a ground station shows why"
+            self.problem = "asking PX4 for offboard mode; if it refuses, a ground station shows why"
             self._control, self._asked_from = Control.ASKING, self._mode
             self._link.command(SET_MODE, 1, *OFFBOARD)
         elif not self._armed:
+            self.problem = "asking PX4 to arm; if it refuses, a ground station shows why"
             self._link.command(ARM, 1)
 
     def _post(self, name: str, fields: Fields) -> None:

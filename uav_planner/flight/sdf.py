@@ -1,6 +1,5 @@
 """A world as Gazebo's SDF, with a quadrotor at the start."""
 
-import io
 import os
 import re
 from pathlib import Path
@@ -52,12 +51,14 @@ def _obj(triangles: Floats) -> str:
     """Gazebo crashes on a mesh without normals."""
     areas = np.linalg.norm(directions := normals(triangles), axis=1)
     triangles, directions = triangles[areas > 0], directions[areas > 0] / areas[areas > 0, None]
-    corners = np.arange(3 * len(triangles)).reshape(-1, 3)
-    text = io.StringIO()
-    np.savetxt(text, triangles.reshape(-1, 9), "v %.3f %.3f %.3f\n" * 3, newline="")
-    np.savetxt(text, directions, "vn %.3f %.3f %.3f")
-    np.savetxt(text, np.dstack([corners, corners // 3]).reshape(-1, 6) + 1, "f %d//%d %d//%d %d//%d")
-    return text.getvalue()
+    vertices, corners = np.unique(triangles.round(3).view("V24"), return_inverse=True)
+    faces = np.dstack(np.broadcast_arrays(corners.reshape(-1, 3), np.arange(len(triangles))[:, None])) + 1
+    parts = (
+        ("v %.3f %.3f %.3f\n", vertices.view(float).reshape(-1, 3)),
+        ("vn %.3f %.3f %.3f\n", directions),
+        ("f %d//%d %d//%d %d//%d\n", faces),
+    )
+    return "".join(line * len(rows) % tuple(rows.ravel().tolist()) for line, rows in parts)
 
 
 def _numbers(values: Floats | tuple[float, ...]) -> str:

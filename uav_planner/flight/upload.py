@@ -26,6 +26,7 @@ from uav_planner.io.items import (
 
 HOME_DISTANCE = 10.0  # metres; the way from the real home to the planned one was never checked
 HOME_HEIGHT = 3.0  # metres; matters only if heights are above sea level
+ARDUPILOT = 3  # MAV_AUTOPILOT
 HOME_POSITION = 242  # message id
 FENCE_VERTEX, FENCE_CIRCLE, RALLY_POINT = 5001, 5003, 5100  # MAV_CMD; each fence's exclusion is the next number
 MISSION, FENCE, RALLY = 0, 1, 2  # MAV_MISSION_TYPE
@@ -70,8 +71,8 @@ def _check_vehicle(link: Link, mission: AutopilotMission, timeout: float) -> Non
             raise UploadFailed("the vehicle has no home position yet; wait for its satellite fix. Nothing was sent")
         link.command(REQUEST_MESSAGE, HOME_POSITION)
         time.sleep(0.2)
-    if link.system.autopilot_type().name != "PX4":
-        raise UploadFailed("the autopilot is not PX4, and others read the first item as home; use its ground station")
+    if heartbeat["autopilot"] == ARDUPILOT:
+        raise UploadFailed("ArduPilot would take the first item for home; load a .waypoints file in Mission Planner")
     if heartbeat["base_mode"] & ARMED:
         raise UploadFailed("the vehicle is armed, and might fly the mission at once; disarm it. Nothing was sent")
     lat, lon, amsl = home["latitude"] * 1e-7, home["longitude"] * 1e-7, home["altitude"] * 1e-3

@@ -8,6 +8,7 @@ import signal
 import sys
 import threading
 import time
+from collections.abc import Hashable
 from contextlib import closing, suppress
 from dataclasses import fields
 from typing import Any
@@ -53,6 +54,7 @@ class FollowerNode(Node):
         self._path: Path | None = None
         self._status: PlanStatus | None = None
         self._heard_at = -math.inf
+        self._restarts = 0  # of the planner, which then counts its goals anew
         self._latest: Route | None = None
         self._route: Route | None = None  # the latest, while it may be flown
         self._refusal = ""
@@ -117,6 +119,8 @@ class FollowerNode(Node):
         self._choose()
 
     def _on_status(self, status: PlanStatus) -> None:
+        if self._status and (status.status == PlanStatus.STARTING or status.goal_id < self._status.goal_id):
+            self._restarts += 1
         self._status = status
         self._choose()
         self._heard_at = self._now()
@@ -125,23 +129,24 @@ class FollowerNode(Node):
         path, status = self._path, self._status
         if status is None:
             return
-        if status.status == PlanStatus.ARRIVED and self._latest and self._latest.goal == status.goal_id:
+        goal = self._restarts, status.goal_id
+        if status.status == PlanStatus.ARRIVED and self._latest and self._latest.goal == goal:
             self._route = self._latest  # its last steps, the heading and the touch-down are still to do
         elif path is None or not path.poses or path.header.stamp != status.path_stamp:
             self._route, self._refusal = None, ""
         elif self._route is None or self._route.name != path.header.stamp:
             try:
-                self._route = self._latest = self._read(path, status)
+                self._route = self._latest = self._read(path, status, goal)
                 self._refusal = ""
             except InvalidInput as error:
                 self._route, self._latest, self._refusal = None, None, str(error)
 
-    def _read(self, path: Path, status: PlanStatus) -> Route:
+    def _read(self, path: Path, status: PlanStatus, goal: Hashable) -> Route:
         if path.header.frame_id != self._frame_id:
             raise InvalidInput(f"the path is in {path.header.frame_id!r:.60}; give both nodes the same frame_id")
         points = np.array([(p.x, p.y, p.z) for p in (pose.pose.position for pose in path.poses)])
         visits = [Visit(stop.index, stop.yaw, stop.hold_s) for stop in status.stops]
-        return Route.through(points, visits, status.land, self._follower.envelope, path.header.stamp, status.goal_id)
+        return Route.through(points, visits, status.land, self._follower.envelope, path.header.stamp, goal)
 
     def _stamp(self) -> Time:
         return Time(**dict(zip(("sec", "nanosec"), divmod(round(self._now() * 1e9), 10**9), strict=True)))
