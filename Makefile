@@ -66,3 +66,4 @@ build/test_interfaces/built: $(shell find test/support/interfaces -type f) | $(I
 	-scripts/conda.sh ./.venv/browser firefox gtk3 alsa-lib dbus
 
 include sim.mk
+include bench.mk
