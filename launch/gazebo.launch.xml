@@ -8,7 +8,7 @@
 
   <set_env name="GZ_IP" value="$(env GZ_IP 127.0.0.1)"/>
   <executable name="gazebo" output="screen"
-              cmd="'$(find-pkg-prefix uav_planner)/lib/uav_planner/gazebo_world' '$(var mission)' --gui $(var gui) --pace $(var pace)"/>
+              cmd="$(find-pkg-prefix uav_planner)/lib/uav_planner/gazebo_world $(var mission) --gui $(var gui) --pace $(var pace)"/>
 
   <let name="use_sim_time" value="true"/>
   <include file="$(find-pkg-share uav_planner)/launch/flight.launch.xml"/>

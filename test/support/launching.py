@@ -67,6 +67,11 @@ class _Reader:
         }[kind](argument)
         return text[: found.start()] + value + self.expand(text[end:])
 
+    def words(self, command):
+        """As launch does, split before substituting: a value with spaces stays one word, and needs no quotes."""
+        assert not re.search("['\"]", command), "launch fails on quotes round a substitution"
+        return [self.expand(word) for word in re.findall(r"(?:\$\([^()]*\)|\S)+", command)]
+
     def get(self, element, name, default=None):
         return self.expand(element.attrib[name]) if name in element.attrib else default
 
@@ -95,14 +100,14 @@ class _Reader:
                 self.variables.update(self.pairs(element, "arg"))
                 yield from self.read(ElementTree.parse(self.get(element, "file")).getroot())
             elif element.tag in ("node", "executable"):
-                argv = self.node(element) if element.tag == "node" else shlex.split(self.get(element, "cmd"))
+                argv = self.node(element) if element.tag == "node" else self.words(element.attrib["cmd"])
                 yield Command(name or Path(argv[0]).name, argv, self.env | self.pairs(element, "env"))
             else:
                 raise NotImplementedError(f"<{element.tag}>")
 
     def node(self, element):
         argv = [executable(self.get(element, "exec"), self.get(element, "pkg"))]
-        argv += [*shlex.split(self.get(element, "args", "")), "--ros-args"]
+        argv += [*self.words(element.get("args", "")), "--ros-args"]
         if name := self.get(element, "name"):
             argv += ["-r", f"__node:={name}"]
         if namespace := self.get(element, "namespace"):
