@@ -25,7 +25,7 @@ def start_node(tmp_path):
 
 @pytest.fixture(scope="session")
 def shared_node(ros, tmp_path_factory):
-    with planner(tmp_path_factory.mktemp("node")) as client:
+    with planner(tmp_path_factory.mktemp("node"), dawdling=True) as client:
         yield client
 
 

@@ -5,18 +5,14 @@ import math
 import pytest
 from action_msgs.msg import GoalStatus
 from support.ros_client import grid, points_of, stamped, until
-from support.ros_worlds import GOAL, START, field, room, tour
+from support.ros_worlds import GOAL, START, field, room
 
 WALL = field((28, 32, 8, 32))
 
 
 def slow(node, **fields):
-    node.set(time_limit=60)
-    node.deliver("map", grid(field((29, 31, 19, 21))))
-    feedback = []
-    handle = node.request(feedback.append, goal=stamped(*GOAL), via=[stamped(*at) for at in tour(400)], **fields)
-    until(lambda: feedback, "feedback")
-    return handle
+    node.deliver("map", grid(WALL))
+    return node.slow_request(60, goal=stamped(*GOAL), **fields)
 
 
 def test_a_query_answers_and_moves_no_vehicle(node):

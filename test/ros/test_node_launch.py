@@ -10,7 +10,7 @@ from rclpy.time import Time
 from rosgraph_msgs.msg import Clock
 from support.launching import launch, params_file, read_launch
 from support.ros_client import Client, click, cloud, grid, points_of, stamped, until
-from support.ros_worlds import GOAL, START, field, plateau, room, tour
+from support.ros_worlds import GOAL, START, field, plateau, room
 from visualization_msgs.msg import Marker, MarkerArray
 
 WALL = field((28, 32, 8, 32))
@@ -68,7 +68,7 @@ def test_every_installed_launch_file_is_started_by_some_test():
 def test_markers_show_the_world_and_the_search_and_ctrl_c_ends_a_plan(start_node, tmp_path):
     mission = tmp_path / "zone.yaml"
     mission.write_text("world:\n  zones: [{polygon: [[40, 2], [44, 2], [44, 6]], ceiling: {agl: 9}, keep: out}]\n")
-    node = start_node(mission=str(mission), planner="ql_mopso", time_limit=600)
+    node = start_node(mission=str(mission), planner="ql_mopso", dawdling=True)
     drawings = node.listen(MarkerArray, "markers")
     for topic, message in (("map", grid(WALL)), ("elevation_map", plateau(1)), ("map_points", cloud([(9, 38, 7)]))):
         node.deliver(topic, message)
@@ -84,8 +84,7 @@ def test_markers_show_the_world_and_the_search_and_ctrl_c_ends_a_plan(start_node
     assert np.allclose(columns.mean(axis=0)[:2], (30, 20)) and points.tolist() == [[9, 38, 7]]
     assert np.allclose(drawn["terrain"][0][:, 2], 1) and set(drawn["zones"][0][:, 2].round(3)) == {1, 10}
 
-    node.request(goal=stamped(*GOAL), via=[stamped(x, 3 + y / 8, z) for x, y, z in tour(1000)], execute=True)
-    node.request(goal=stamped(*GOAL), via=[stamped(*place) for place in tour(1000)])
+    node.slow_request(600, goal=stamped(*GOAL), execute=True)
     node.process.send_signal(signal.SIGINT)
     assert node.process.wait(5) == 0
     assert "Traceback" not in next(tmp_path.glob("planner*.log")).read_text()

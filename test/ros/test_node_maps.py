@@ -223,6 +223,16 @@ def test_a_padded_cloud_gives_its_finite_points_and_replaces_the_last(start_node
     assert verdict(node, 10, 0, 2.5) == "start_blocked"
 
 
+def test_a_clouds_fields_may_have_any_type_order_and_byte_order():
+    message = cloud([])
+    message.width, message.point_step, message.is_bigendian = 2, 14, True
+    for each, offset, datatype in zip(message.fields, (6, 0, 2), (8, 3, 7), strict=True):
+        each.offset, each.datatype = offset, datatype
+    message.data = array.array("B", struct.pack(">hfdhfd", 2, 3, 1, -5, 6, 4_000_000.25))
+    frames = SimpleNamespace(transform=lambda *_: np.eye(4))
+    assert map_messages.points(message, frames, Options()).xyz.tolist() == [[1, 2, 3], [4_000_000.25, -5, 6]]
+
+
 def test_live_layers_add_to_the_missions_and_their_edges_restrict_nothing(start_node, tmp_path):
     mission = tmp_path / "site.yaml"
     mission.write_text(

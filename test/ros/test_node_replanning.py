@@ -6,7 +6,7 @@ import time
 import numpy as np
 import pytest
 from support.ros_client import grid, points_of, stamped, until, values
-from support.ros_worlds import GOAL, START, dense, field, room, tour
+from support.ros_worlds import GOAL, START, dense, field, room
 
 ACROSS = field((28, 32, 8, 32))
 POST = (29, 31, 19, 21)
@@ -15,17 +15,6 @@ POST = (29, 31, 19, 21)
 def new_path(node, last):
     status = node.expect("ok", where=lambda status: status.path_stamp != last.path_stamp and not status.message)
     return points_of(node.path_of(status))
-
-
-def start_slow_plan(node, seconds, execute=True):
-    """Returns once the planner holds a first path. It then goes on until the time limit."""
-    node.set(time_limit=seconds)
-    node.deliver("map", grid(field(POST)))
-    feedback = []
-    via = [stamped(*place) for place in tour(400)]
-    handle = node.request(feedback.append, goal=stamped(*GOAL), via=via, execute=execute)
-    until(lambda: feedback, "feedback")
-    return handle
 
 
 def test_a_blocked_path_is_withdrawn_and_then_replaced(node):
@@ -141,24 +130,29 @@ def test_a_round_trip_does_not_arrive_before_it_has_begun(node):
     node.expect("arrived")
 
 
-def test_a_slow_plan_publishes_its_first_path_early(node):
-    handle = start_slow_plan(node, seconds=30)
-    status = node.expect("ok")
-    assert "first path" in status.message and len(status.stops) == 401
-    assert room(points_of(node.path_of(status))[:60], field(POST)) >= 2
-    assert not handle.get_result_async().done()
+def test_a_slow_plan_publishes_its_first_path_early_and_its_last_from_the_vehicle(node):
+    node.deliver("map", grid(ACROSS))
+    handle = node.slow_request(2, goal=stamped(*GOAL), execute=True)
+    early = node.expect("ok")
+    assert "first path" in early.message
+    points = points_of(node.path_of(early))
+    assert room(points, ACROSS) >= 2
+    aside = points[0] + 0.1 * (points[1] - points[0]) + (0, 0, 1)
+    node.place(aside)
+    final = points_of(node.result(handle).result.path)
+    assert final[0] == pytest.approx(aside) and tuple(final[-1]) == GOAL and room(final, ACROSS) >= 2
+    assert (new_path(node, early) == final).all()
 
 
 @pytest.mark.parametrize("execute", [True, False])
 def test_a_wall_that_appears_during_planning_is_not_crossed(node, execute):
     node.set(early_path_after=3600)
-    handle = start_slow_plan(node, seconds=1.5, execute=execute)
-    walled = field(POST, (20, 22, 14, 18))
-    node.send("map", grid(walled))
+    node.deliver("map", grid(field(POST)))
+    handle = node.slow_request(1, goal=stamped(*GOAL), execute=execute)
+    node.send("map", grid(ACROSS))
     result = node.result(handle).result
     assert result.status == "ok", result.error_msg
-    for path in (result.path, *node.paths):
-        assert room(points_of(path), walled) >= 2
+    assert all(room(points_of(path), ACROSS) >= 2 for path in (result.path, *node.paths))
 
 
 def test_a_flood_of_maps_does_not_starve_planning(node):

@@ -4,6 +4,7 @@ import array
 import itertools
 import math
 import os
+import sys
 import threading
 import time
 from collections import defaultdict
@@ -183,7 +184,7 @@ class Client:
         del self.paths[:], self.heard_at["path"][:], self.statuses[:-1], self.heard_at["status"][:-1]
 
     def ready(self):
-        until(lambda: self.statuses and self.statuses[-1].status != "starting", "the node to start", timeout=300)
+        until(lambda: self.statuses and self.statuses[-1].status != "starting", "the node to start", timeout=900)
 
     def expect(self, *names, where=lambda _: True):
         """The newest status, once it is one of `names`."""
@@ -229,6 +230,14 @@ class Client:
     def compute(self, **fields):
         return self.result(self.request(**fields)).result
 
+    def slow_request(self, seconds, **fields):
+        """On a dawdling node. Returns once the planner holds a first path; it then goes on for `seconds`."""
+        self.set(time_limit=seconds)
+        feedback = []
+        handle = self.request(feedback.append, planner="gwo", **fields)
+        until(lambda: feedback, "feedback")
+        return handle
+
     def diagnostic(self, name, where=lambda _: True, since=None):
         """The first entry for `name` that satisfies `where`, among those from now on or from the index `since`."""
         reports = self.heard["/diagnostics"]
@@ -257,9 +266,12 @@ def resident_mb(process):
         return int(file.read().split()[1]) * os.sysconf("SC_PAGE_SIZE") / 1e6
 
 
-def planner_command(namespace, folder, env=None, **parameters):
+def planner_command(namespace, folder, env=None, dawdling=False, **parameters):
     arguments = ["--ros-args", "-r", f"__ns:={namespace}", "--params-file", params_file(folder, parameters)]
-    return Command(f"planner{namespace.replace('/', '_')}", [executable("planner_node"), *arguments], env or {})
+    wrapper = [sys.executable, os.path.join(os.path.dirname(__file__), "dawdling_node.py")] if dawdling else []
+    return Command(
+        f"planner{namespace.replace('/', '_')}", [*wrapper, executable("planner_node"), *arguments], env or {}
+    )
 
 
 @contextmanager

@@ -51,8 +51,3 @@ def grid_map(data, size, centre, resolution=1.0, start=(0, 0), frame="map"):
 def plateau(height):
     """Level terrain under the whole field."""
     return grid_map(np.full(70 * 50, height), (70, 50), (30, 20))
-
-
-def tour(count):
-    """Via points that cross the field's middle again and again: a plan that takes long."""
-    return [(8 + 44 * (i % 2), 8 + 24 * (i * 0.618 % 1), 5 + i % 3) for i in range(count)]

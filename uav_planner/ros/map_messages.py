@@ -78,30 +78,36 @@ def points(message: Any, frames: Frames, options: Options) -> Points:
     rows, columns, step = message.height, message.width, message.point_step
     _check_size(rows * columns, "points", options)
     row_step = message.row_step if rows > 1 else columns * step
-    if row_step < columns * step or not (rows - 1) * row_step + columns * step <= len(message.data) <= rows * max(
-        row_step, message.row_step
-    ):
+    least, most = (rows - 1) * row_step + columns * step, rows * max(row_step, message.row_step)
+    if row_step < columns * step or not least <= len(message.data) <= most:
         raise InvalidInput(
             f"{len(message.data):,} bytes do not match {columns} x {rows} points with point_step {step} and "
             f"row_step {message.row_step}"
         )
     transform = frames.transform(message.header, "the cloud")
-    fields = {field.name: field for field in message.fields}
-    xyz = np.empty((rows, columns, 3))
-    for axis, name in enumerate("xyz"):
-        if name not in fields or fields[name].datatype not in _POINT_TYPES:
-            raise InvalidInput(f"it has no numeric field '{name}'; give x, y and z")
-        kind = np.dtype("<>"[message.is_bigendian] + _POINT_TYPES[fields[name].datatype])
-        if fields[name].offset + kind.itemsize > step:
-            raise InvalidInput(f"its field '{name}' ends beyond point_step {step}")
-        with np.errstate(invalid="ignore"):  # a signalling NaN
-            xyz[..., axis] = np.ndarray((rows, columns), kind, message.data, fields[name].offset, (row_step, step))
-    cloud = xyz.reshape(-1, 3)
+    (x, y, z), strides = (_field(message, name) for name in "xyz"), (row_step, step)
+    with np.errstate(invalid="ignore"):  # a signalling NaN
+        if x[0] == y[0] == z[0] and y[1] - x[1] == z[1] - y[1] == x[0].itemsize:  # as usual; three times faster
+            xyz = np.ndarray((rows, columns, 3), x[0], message.data, x[1], (*strides, x[0].itemsize))
+        else:
+            xyz = np.dstack([np.ndarray((rows, columns), kind, message.data, at, strides) for kind, at in (x, y, z)])
+        cloud = xyz.astype(np.float64).reshape(-1, 3)
     if not (finite := np.isfinite(cloud)).all():
         cloud = cloud[finite.all(axis=1)]
     if not np.array_equal(transform, np.eye(4)):
         cloud = cloud @ transform[:3, :3].T + transform[:3, 3]
     return Points(cloud, options.points_voxel, options.points_solid_below)
+
+
+def _field(message: Any, name: str) -> tuple[np.dtype[Any], int]:
+    """The type and offset of one of a cloud's fields."""
+    field = next((field for field in message.fields if field.name == name), None)
+    if field is None or field.datatype not in _POINT_TYPES:
+        raise InvalidInput(f"it has no numeric field '{name}'; give x, y and z")
+    kind = np.dtype("<>"[message.is_bigendian] + _POINT_TYPES[field.datatype])
+    if field.offset + kind.itemsize > message.point_step:
+        raise InvalidInput(f"its field '{name}' ends beyond point_step {message.point_step}")
+    return kind, field.offset
 
 
 def _check_size(count: int, unit: str, options: Options) -> None:

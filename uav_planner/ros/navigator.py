@@ -41,9 +41,10 @@ class Navigator:
         self._forget_goal(Cancelled("a newer goal took its place"))
         self.goal = goal
         self.goal_count += 1
+        self.status, self.message = "planning", "planning to a new goal"
         self._plan()
         if self._job:
-            self.say("planning", "planning to a new goal")
+            self._publish()
 
     def drop_goal(self, reason: PlanningError) -> None:
         self._forget_goal(reason)

@@ -23,7 +23,7 @@ class Outputs:
         self._paths = node.create_publisher(Path, "path", LATCHED)
         self._statuses = node.create_publisher(PlanStatus, "status", LATCHED)
         self._stamp = 0
-        self._goal_count = -1
+        self._goal_count = 0
         self.plan: Plan | None = None
         self.status = PlanStatus()
 
