@@ -2,6 +2,7 @@ import subprocess
 import sys
 
 import pytest
+from support.documents import run_examples
 
 from uav_planner import InvalidInput, Planner
 from uav_planner.io.examples import EXAMPLES, write_example
@@ -33,3 +34,7 @@ def test_the_orchard_loads_without_map_libraries(tmp_path):
     modules = subprocess.check_output([sys.executable, "-c", script, write_example("orchard", tmp_path)], text=True)
     assert "yaml" in modules.split()
     assert not {"pyproj", "rasterio", "shapely", "PIL", "laspy"} & set(modules.split())
+
+
+def test_the_reference_page_runs(tmp_path):
+    assert run_examples("docs/mission-file.md", tmp_path) > 0

@@ -1,8 +1,9 @@
 """Several elevation layers as one raster, between two surfaces that enclose their ground.
 
-The ground is the highest layer that has data. Tiles on one lattice are stitched exactly. Layers on different
-lattices are resampled on the finest one. There, each *quad* (the square between four cell centres) states how high
-its corners must be for the bilinear surface to clear a layer, and how low for it to stay under one.
+The ground is the highest layer that has data, and a layer continues level over the outer half of its edge cells.
+Tiles on one lattice are stitched exactly. Layers on different lattices are resampled on the finest one. There, each
+*quad* (the square between four cell centres) states how high its corners must be for the bilinear surface to clear
+a layer, and how low for it to stay under one.
 """
 
 import math
@@ -32,6 +33,7 @@ class _Sheet(NamedTuple):
     upper: Array
     lower: Array
     to_world: ToWorld
+    tiled: bool = False  # then the edge of a tile may lie beside a gap, anywhere
 
 
 def mosaic(layers: Sequence[Elevation]) -> tuple[Elevation, Array]:
@@ -65,8 +67,8 @@ def _to_cells(to_world: ToWorld, xy: Floats) -> Floats:
 
 
 def _samples(heights: Array, count: int) -> Floats:
-    """Columns and rows spread over the cell centres."""
-    rows, cols = (np.linspace(0.5, size - 0.5, count) for size in heights.shape)
+    """Columns and rows spread from edge to edge."""
+    rows, cols = (np.linspace(0, size, count) for size in heights.shape)
     return np.stack(np.meshgrid(cols, rows), axis=-1).reshape(-1, 2)
 
 
@@ -78,7 +80,7 @@ def _tilings(layers: Sequence[Elevation]) -> list[list[tuple[Elevation, Array]]]
     """Groups of layers that share a lattice, each layer with the row and column at which it begins there."""
     groups: list[list[tuple[Elevation, Array]]] = []
     for layer in layers:
-        cells = np.vstack([_samples(layer.heights, 3), [[1.5, 0.5], [0.5, 1.5]]])
+        cells = np.vstack([_samples(layer.heights, 3), [[1, 0], [0, 1]]])
         for tiles in groups:
             shifts = _seen_from(tiles[0][0].to_world, layer.to_world, cells) - cells
             tile = layer, np.rint(shifts[0, ::-1]).astype(int)
@@ -110,8 +112,27 @@ def _stitch(tiles: list[tuple[Elevation, Array]]) -> _Sheet:
     for region, heights in placed:
         np.fmax(upper[region], heights, out=upper[region])
     if any((heights < upper[region]).any() for region, heights in placed):
-        lower, _ = _under(upper, [(region, [heights[corner] for corner in _CORNERS]) for region, heights in placed])
-    return _Sheet(upper, lower, lambda col, row: base.to_world(col + first[1], row + first[0]))
+        lower, offered = _under(upper, [(region, [z[corner] for corner in _CORNERS]) for region, z in placed])
+        seams = _corners_of(~offered & ~np.isnan(sum(upper[corner] for corner in _CORNERS)))
+        np.minimum(lower, _with_edges(np.fmin, placed, shape), out=lower, where=seams)
+        np.maximum(upper, _with_edges(np.fmax, placed, shape), out=upper)
+    return _Sheet(upper, lower, lambda col, row: base.to_world(col + first[1], row + first[0]), tiled=True)
+
+
+def _with_edges(pick: np.ufunc, placed: list[tuple[Region, Array]], shape: Array) -> Array:
+    """The highest or lowest of the tiles, each continued level for one more cell."""
+    picked = np.full(shape + 2, np.nan, np.float32)
+    for (rows, cols), heights in placed:
+        part = picked[rows.start : rows.stop + 2, cols.start : cols.stop + 2]
+        pick(part, np.pad(heights, 1, "edge"), out=part)
+    return picked[1:-1, 1:-1]
+
+
+def _corners_of(quads: Array) -> Array:
+    centres = np.zeros(np.add(quads.shape, 1), bool)
+    for corner in _CORNERS:
+        centres[corner] |= quads
+    return centres
 
 
 def _under(upper: Array, offers: list[tuple[Region, list[Array]]]) -> tuple[Array, Array]:
@@ -137,10 +158,11 @@ def _resample(sheets: list[_Sheet]) -> _Sheet:
     outlines = [_seen_from(base.to_world, s.to_world, _samples(s.upper, 33))[:, ::-1] - 0.5 for s in sheets]
     first = np.floor(np.vstack(outlines).min(axis=0))
     size = np.vstack(outlines).max(axis=0) - first + 1
-    step = next((step for step in (0.25, 0.5) if size.prod() / step**2 <= MAX_REFINED_CELLS), 1.0)
-    while (size / step + 2).prod() > MAX_RESAMPLED_CELLS:
+    step = next((step for step in (1 / 8, 1 / 4, 1 / 2) if size.prod() / step**2 <= MAX_REFINED_CELLS), 1.0)
+    while (size / step + 4).prod() > MAX_RESAMPLED_CELLS:
         step = math.ceil(step * 1.05)
-    shape = np.ceil(size / step).astype(int) + 1
+    first -= step  # with a border that has no data, this raster's own edge adds no ground
+    shape = np.ceil(size / step).astype(int) + 3
 
     def to_world(col: Floats, row: Floats) -> tuple[Floats, Floats]:
         return base.to_world(first[1] + step * (col - 0.5) + 0.5, first[0] + step * (row - 0.5) + 0.5)
@@ -155,15 +177,14 @@ def _resample(sheets: list[_Sheet]) -> _Sheet:
         else:
             places, slack = _places(to_world, region, sheet.to_world)
         quads = _Quads(places, slack, sheet.upper.shape, exact=sheet is base and step <= 1)
-        for corner, heights in zip(_CORNERS, quads.above(sheet.upper, whole=False), strict=True):
+        tops = _widened(sheet.upper) if sheet.tiled else sheet.upper
+        for corner, heights in zip(_CORNERS, quads.above(tops, whole=False), strict=True):
             np.fmax(upper[region][corner], heights, out=upper[region][corner])
         offers.append((region, [-heights for heights in quads.above(-sheet.lower, whole=True)]))
     lower, known = _under(upper, offers)
 
     # A centre has data if a known quad needs it; and every other quad must keep one corner without.
-    needed = np.zeros(shape, bool)
-    for corner in _CORNERS:
-        needed[corner] |= known
+    needed = _corners_of(known)
     needed[:-1, :-1] &= known | ~np.all([needed[corner] for corner in _CORNERS], axis=0)
     upper[~needed] = lower[~needed] = np.nan
     return _Sheet(upper, lower, to_world)
@@ -192,9 +213,14 @@ class _Quads:
     def __init__(self, places: Floats, slack: float, shape: tuple[int, ...], exact: bool) -> None:
         self.slack, self.exact = slack, exact
         self.reach = np.sum([np.abs(np.diff(places, axis=axis)).max(axis=(1, 2)) for axis in (1, 2)], axis=0)
-        (rows, down), (cols, across) = (_blocks(along, slack, n) for along, n in zip(places, shape, strict=True))
+        corners = [places[(slice(None), *corner)] for corner in _CORNERS]
+        low, high = reduce(np.minimum, corners) - slack, reduce(np.maximum, corners) + slack
+        edge = np.subtract(shape, 0.5)[:, None, None]
+        self.inside = ((low >= -0.5) & (high <= edge)).all(axis=0)
+        self.touching = ((high > -0.5) & (low < edge)).all(axis=0)
+        (rows, down), (cols, across) = map(_blocks, low, high, shape)
         self.block = np.array([down, across])
-        self.rim = self.block + 2  # of unknown cells round the layer, wide enough to hold a block
+        self.rim = self.block + 3  # of cells round the layer, wide enough to hold a block
         self.places = places + self.rim[:, None, None]
         width = shape[1] + 2 * self.rim[1]
         self.starts = [(row + self.rim[0]) * width + col + self.rim[1] for row in rows for col in cols]
@@ -207,12 +233,10 @@ class _Quads:
 
     def above(self, heights: Array, whole: bool) -> list[Array]:
         """Corner heights that clear the layer, for the quads that have data (in `whole`, or in part); else NaN."""
-        heights = np.pad(heights, np.c_[self.rim, self.rim], constant_values=np.nan)
+        heights = np.pad(np.pad(heights, 1, "edge"), np.c_[self.rim, self.rim] - 1, constant_values=np.nan)
         gaps = ndimage.maximum_filter(np.isnan(heights), 2, origin=-1)
-        wanted = self.highest(gaps) == 0 if whole else self.highest(~gaps) == 1
-        # Any continuation past the edge of the data serves; this one lets the quads there follow the slope.
-        beside = ndimage.maximum_filter(np.where(np.isnan(heights), -np.inf, heights), 3)
-        filled = np.where(np.isnan(heights) & (beside > -np.inf), beside, heights)
+        wanted = self.inside & (self.highest(gaps) == 0) if whole else self.touching & (self.highest(~gaps) == 1)
+        filled = _widened(heights)  # any continuation of the data serves; it lets the quads there follow the slope
         sampled = ndimage.map_coordinates(np.nan_to_num(filled), self.places, order=1)
         corners = [sampled[corner] for corner in _CORNERS]
         if not self.exact:
@@ -233,11 +257,15 @@ class _Quads:
         return error
 
 
-def _blocks(places: Floats, slack: float, size: int) -> tuple[list[Array], int]:
+def _widened(heights: Array) -> Array:
+    """Each unknown cell takes its highest known neighbour."""
+    beside = ndimage.maximum_filter(np.where(np.isnan(heights), -np.inf, heights), 3)
+    return np.where(np.isnan(heights) & (beside > -np.inf), beside, heights)
+
+
+def _blocks(low: Floats, high: Floats, size: int) -> tuple[list[Array], int]:
     """Along one axis of a layer: where the blocks begin that cover what lies under each quad, and their length."""
-    corners = [places[corner] for corner in _CORNERS]
-    first = np.floor(reduce(np.minimum, corners) - slack).astype(np.intp)
-    last = np.ceil(reduce(np.maximum, corners) + slack).astype(np.intp)
+    first, last = np.floor(low).astype(np.intp), np.ceil(high).astype(np.intp)
     length = min(int((last - first).min()), size)
-    first, last = np.clip(first, -length, size), np.clip(last, 0, size + length)
+    first, last = np.clip(first, -1 - length, size), np.clip(last, -1, size + length)
     return [np.minimum(first + offset, last - length) for offset in range(0, (last - first).max(), length)], length
