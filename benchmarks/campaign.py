@@ -3,7 +3,7 @@
     python benchmarks/campaign.py 20000           # seeds 0 to 19,999
     python benchmarks/campaign.py 1 --first 731   # one case again
 
-The exit code is 1 if anything was found.
+The exit code is 1 if a fault was found.
 """
 
 import argparse
@@ -17,7 +17,7 @@ from pathlib import Path
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # idle threads would count as CPU time
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "test"))
 
-from support.trials import FAULTS, trial
+from support.trials import CAUTIOUS, FAULTS, trial
 
 from uav_planner.planner import warm_up
 
@@ -31,7 +31,7 @@ def main() -> int:
     warm_up(print)
 
     statuses: Counter[str] = Counter()
-    counts = Counter(dict.fromkeys(FAULTS, 0))
+    counts: Counter[str] = Counter()
     planted, began = 0, time.process_time()
     for seed in range(arguments.first, arguments.first + arguments.cases):
         # A kernel that never returns cannot be interrupted: print where it is, and exit.
@@ -51,8 +51,9 @@ def main() -> int:
 
     print(f"{arguments.cases} cases, {planted} with a planted path, in {time.process_time() - began:.0f} s of CPU time")
     print("answers:", ", ".join(f"{status} {count}" for status, count in statuses.most_common()))
-    print("faults:", ", ".join(f"{kind} {count}" for kind, count in counts.items()))
-    return int(any(counts.values()))
+    print("faults:", ", ".join(f"{kind} {counts[kind]}" for kind in FAULTS))
+    print("documented errors on the safe side:", counts[CAUTIOUS])
+    return int(any(counts[kind] for kind in FAULTS))
 
 
 if __name__ == "__main__":

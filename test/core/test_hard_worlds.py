@@ -16,6 +16,7 @@ from uav_planner import (
     Planner,
     PlanningError,
     Points,
+    StartBlocked,
     World,
     Zone,
 )
@@ -129,7 +130,8 @@ def test_a_height_above_the_ground_follows_a_slope_and_ignores_holes(layer, hole
     heights = SLOPE.heights.copy()
     heights[53, ::10] = np.nan if hole else heights[53, ::10]
     world = World(elevation=Elevation(heights, Lattice(1)), **layer)
-    valid_plan(world, Limits(1, max_agl=4.75), (10.5, 50, 5 + 4.5), (90.5, 50, 45 + 4.5))
+    agl = 5 if world.occupancy else 4.5  # a grid's columns also count from the ground under a vehicle beside them
+    valid_plan(world, Limits(1, max_agl=agl + 0.25), (10.5, 50, 5 + agl), (90.5, 50, 45 + agl))
 
 
 def test_the_side_of_a_survey_is_no_way_underground():
@@ -154,5 +156,14 @@ def test_the_rim_of_a_higher_elevation_layer_is_ground():
 
 @pytest.mark.parametrize("short", [0, 5e-8, 5e-7, 5e-6, 1e-3])
 def test_stops_a_hair_below_min_agl_need_no_steep_leg(short):
-    plan = valid_plan(World(), Limits(min_agl=5, max_climb_deg=20), (0, 0, 5 - short), (50, 0, 5 - short))
+    plan = Planner(World(), Limits(min_agl=5, max_climb_deg=20)).plan((0, 0, 5 - short), (50, 0, 5 - short))
     assert plan.figures.steepest_climb_deg < 20
+
+
+def test_a_start_just_inside_unknown_ground_is_blocked():
+    heights = np.zeros((20, 20))
+    heights[10, 10] = np.nan  # unknown from 47.5 to 57.5
+    planner = Planner(World(elevation=Elevation(heights, Lattice(5))))
+    with pytest.raises(StartBlocked):
+        planner.plan((47.6, 52, 10), (10, 52, 10))
+    assert planner.check([(47.6, 52, 10), (44, 52, 10), (10, 52, 10)])

@@ -10,7 +10,6 @@ from scipy.spatial import cKDTree
 from support.oracle import Oracle
 
 from uav_planner import Boxes, Elevation, Lattice, Limits, Occupancy, Planner, Points, World, Zone
-from uav_planner.arrays import frozen
 from uav_planner.kernels.rasters import cover_with_rectangles
 
 LIMITS = Limits(0.5, max_agl=math.inf)
@@ -98,7 +97,9 @@ def test_rectangles_cover_each_blocked_cell_once_and_no_other(shape, share):
     coarse = np.random.default_rng(3).random(shape) < share
     for blocked in (coarse, coarse.repeat(5, 0).repeat(3, 1)):
         rectangles, covered = np.empty((blocked.size, 4), np.int32), np.zeros(blocked.shape, int)
-        count = cover_with_rectangles(frozen(blocked.view(np.uint8)), np.empty(blocked.shape[1], np.int64), rectangles)
+        padded = np.pad(blocked, ((0, 0), (0, -blocked.shape[1] % 32)))
+        words = np.packbits(padded, axis=1, bitorder="little").view("<u4")
+        count = cover_with_rectangles(words, np.empty(blocked.shape[1], np.int64), rectangles)
         for col, row, end_col, end_row in rectangles[:count]:
             covered[row:end_row, col:end_col] += 1
         assert np.array_equal(covered, blocked)

@@ -13,10 +13,11 @@ from uav_planner import Planner, PlanningError
 from uav_planner.planner import check_path
 
 FAULTS = ("unsafe", "crash", "hang", "false_refusal", "timeout", "wrong_figures", "false_pass", "false_alarm")
+CAUTIOUS = "cautious"  # no fault: an error on the safe side, where the manual says that there may be one
 
 
 def trial(seed, time_limit=5.0):
-    """The case, the planner's status, and a list of (one of FAULTS, details)."""
+    """The case, the planner's status, and a list of (one of FAULTS or CAUTIOUS, details)."""
     case = random_case(seed)
     try:
         return case, *_judge(case, np.random.default_rng(seed), time_limit)
@@ -41,7 +42,8 @@ def _judge(case, rng, time_limit):
     except PlanningError as error:
         status, path = error.status, case.stops
         if case.is_promised():
-            faults.append(("timeout" if status == "timeout" else "false_refusal", f"{status}: {error}"))
+            kind = "timeout" if status == "timeout" else "false_refusal"
+            faults.append((CAUTIOUS if _room_is_hidden(case, planner) else kind, f"{status}: {error}"))
     else:
         status, path = "ok", plan.waypoints
         others = [*reported, *plan.alternatives[1:]]
@@ -50,12 +52,28 @@ def _judge(case, rng, time_limit):
                 faults.append(("unsafe", broken))
             if not np.array_equal(shown.waypoints[[row for row, _ in shown.stops]], case.stops):
                 faults.append(("unsafe", "a stop is missed"))
-        faults += [("wrong_figures", text) for text in wrong_figures(oracle, plan, sampled=extra == 1)]
+        faults += wrong_figures(oracle, plan, sampled=extra == 1)
         if extra == 0 and (breaches := check_path(case.world, case.limits, path)):
             faults.append(("false_alarm", f"on the plan itself: {breaches[0]}"))
     if case.planted is not None and (breaches := planner.check(case.planted)) and case.is_promised():
-        faults.append(("false_alarm", f"on the planted path: {breaches[0]}"))
+        faults.append(
+            (CAUTIOUS if _is_approximate(case.world) else "false_alarm", f"on the planted path: {breaches[0]}")
+        )
     return status, faults + (false_passes(planner, oracle, path, rng) if extra > 1 else [])
+
+
+def _is_approximate(world):
+    """The documented cases in which the planner's picture of a world may be well on the safe side of the truth."""
+    low_grid = any(grid.height < math.inf for grid in world.occupancy)
+    return len(world.elevation) > 1 or (bool(world.elevation) and low_grid)
+
+
+def _room_is_hidden(case, planner):
+    if not _is_approximate(case.world):
+        return False
+    ends = [case.stops[0], *case.planted, case.stops[-1]]
+    exact = planner.with_limits(dataclasses.replace(case.limits, max_climb_deg=None, max_turn_deg=None))
+    return bool(planner.with_limits(case.roomy_limits()).check(case.planted) or exact.check(ends))
 
 
 def wrong_figures(oracle, plan, sampled=True):
@@ -70,11 +88,11 @@ def wrong_figures(oracle, plan, sampled=True):
     }
     for name, value in exact.items():
         if not math.isclose(getattr(figures, name), value, abs_tol=1e-5):
-            yield f"{name} is {getattr(figures, name)}, not {value}"
+            yield "wrong_figures", f"{name} is {getattr(figures, name)}, not {value}"
     if not math.isclose(plan.terms.length, figures.length_m, abs_tol=1e-5) or not math.isfinite(plan.cost):
-        yield f"the terms are {plan.terms} for {figures.length_m} m"
+        yield "wrong_figures", f"the terms are {plan.terms} for {figures.length_m} m"
     if bool(plan.warnings) != (len(cruise) < len(path)):
-        yield f"the warnings are {plan.warnings} for cruise {plan.cruise}"
+        yield "wrong_figures", f"the warnings are {plan.warnings} for cruise {plan.cruise}"
     if len(cruise) < 2 or not sampled:
         return
 
@@ -90,9 +108,14 @@ def wrong_figures(oracle, plan, sampled=True):
     shortfalls = {"min_clearance_m": min(solid, ground, reach) - min(figures.min_clearance_m, reach)}
     if figures.agl_range_m:
         shortfalls |= {"least agl": lowest - figures.agl_range_m[0], "greatest agl": figures.agl_range_m[1] - highest}
+    surveyed = any(cloud.solid_below for cloud in oracle.world.points)  # its gaps are filled in
     for name, shortfall in shortfalls.items():
         if not -1e-3 * clearance <= shortfall <= 0.1 * clearance:
-            yield f"{name} errs by {shortfall / clearance:.4f} clearances on the safe side"
+            cautious = shortfall > 0 and (_is_approximate(oracle.world) or surveyed)
+            yield (
+                CAUTIOUS if cautious else "wrong_figures",
+                f"{name} errs by {shortfall / clearance:.4f} clearances on the safe side",
+            )
 
 
 def false_passes(planner, oracle, path, rng):

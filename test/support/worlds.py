@@ -30,12 +30,16 @@ class Case:
     earlier: World | None  # the map before it changed
     tags: list
 
+    def roomy_limits(self):
+        limits = self.limits
+        return dataclasses.replace(limits, margin=limits.margin + ROOM * (limits.clearance + limits.margin))
+
     def is_promised(self):
         """Whether the oracle confirms that the planted path has room to spare, and that the stops can reach it."""
         if self.planted is None:
             return False
         exact = Oracle(self.world, self.limits)
-        roomy = Oracle(self.world, dataclasses.replace(self.limits, margin=self.limits.margin + ROOM * exact.clearance))
+        roomy = Oracle(self.world, self.roomy_limits())
         steered = self.limits.max_climb_deg or self.limits.max_turn_deg
         if steered and angles(self.planted)[0].min() < exact.clearance:
             return False
