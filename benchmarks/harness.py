@@ -32,7 +32,9 @@ def arguments(description):
 
 def settle():
     """Keep this process and its children on one core, and load the kernels."""
-    os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})
+    if len(cores := os.sched_getaffinity(0)) > 1:
+        os.sched_setaffinity(0, {max(cores)})
+        os.execv(sys.executable, sys.orig_argv)  # BLAS has already started a thread for each core
     warm_up()
 
 

@@ -20,6 +20,10 @@ EXCUSED = ("max_turn_deg", "leg_length")  # a geometric planner cannot keep thes
 SETUPS = {"RRTConnect": (0.2, 0.05, 0.01), "InformedRRT*": (0.2, 0.05), "BIT*": (30, 200, 2000)}
 
 
+class Unsuited(Exception):
+    """The two sides cannot be compared on this query."""
+
+
 class Ompl:
     """One driver process with one world. `box` is the space that it samples."""
 
@@ -46,6 +50,8 @@ class Ompl:
         self._send(*setup, seed, cap_ms, target, len(stops), *stops.ravel())
         trace = []
         while (line := self.process.stdout.readline()) != "done\n":
+            if line == "blocked\n":
+                raise Unsuited("OMPL's checker refuses a stop")
             if not line:
                 raise RuntimeError(f"the OMPL driver ended during {setup}")
             ms, within, *numbers = map(float, line.split())

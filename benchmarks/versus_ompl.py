@@ -5,7 +5,7 @@ import zlib
 
 import numpy as np
 from harness import FAMILIES, cases, figure, geometric_mean, progress, random_queries, say, table
-from ompl_peer import SETUPS, Ompl
+from ompl_peer import SETUPS, Ompl, Unsuited
 
 from uav_planner import PlanningError
 
@@ -60,7 +60,7 @@ def best_of_ompl(ompl, stops, target, seeds, cap_ms):
 
 
 def race(planner, ompl, stops, reference, seeds, cap_ms):
-    options = {"objective": "shortest", "time_limit": cap_ms / 1000}
+    options = {"objective": "shortest", "time_limit": max(cap_ms / 1000, 5)}
     try:
         plan = planner.plan(stops[0], stops[-1], stops[1:-1], **options)
     except PlanningError:
@@ -75,7 +75,7 @@ def race(planner, ompl, stops, reference, seeds, cap_ms):
         searches = (ompl.run(setup, cruise, TUNING_SEED + 1, 0.05 * cap_ms, 0) for setup in EVERY_SETUP[1::2])
         reference = min(*map(shortest, ours), *(ends + shortest(trace) for trace in searches))
     if math.isinf(reference):
-        return None
+        raise Unsuited("neither side finds a path")
     target = WITHIN * reference
     setup, theirs = best_of_ompl(ompl, cruise, target - ends, seeds, cap_ms)
     traces = {"ours": middle(ours, target), "theirs": [(ms, length + ends) for ms, length in theirs]}
@@ -102,12 +102,14 @@ def measure(args):
             queries += [(f"{case.name} #{n}", stops, None, args.cap / 5) for n, stops in enumerate(drawn, 1)]
             for name, stops, reference, cap in queries:
                 ompl.refused = 0
-                if result := race(planner, ompl, stops, reference, args.seeds, cap * 1000):
-                    result |= {"name": name, "random": name != case.name, "refused": ompl.refused, **shared}
-                    say(*_detail(result))
-                    yield result
-                else:
-                    say(f"left out {name}: neither side finds a path")
+                try:
+                    result = race(planner, ompl, stops, reference, args.seeds, cap * 1000)
+                except Unsuited as cause:
+                    say(f"left out {name}: {cause}")
+                    continue
+                result |= {"name": name, "random": name != case.name, "refused": ompl.refused, **shared}
+                say(*_detail(result))
+                yield result
 
 
 def _capped(result, side):

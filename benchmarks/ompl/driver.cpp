@@ -1,7 +1,7 @@
 // Runs OMPL for ompl_peer.py. Usage: driver WORLD_FILE. It prints its preparation time, then answers each line
 //     PLANNER SETTING SEED CAP_MS TARGET_LENGTH COUNT x y z ...
-// with "CPU_MS WITHIN_TARGET x y z ..." for each shorter path through those stops, and "done". After a path within the target, it
-// reads 1 to stop or 0 to go on. The clock stands still while it talks.
+// with "CPU_MS WITHIN_TARGET x y z ..." for each shorter path through those stops, and "done"; or "blocked".
+// After a path within the target, it reads 1 to stop or 0 to go on. The clock stands still while it talks.
 #include <ompl/base/objectives/PathLengthOptimizationObjective.h>
 #include <ompl/base/samplers/informed/PathLengthDirectInfSampler.h>
 #include <ompl/base/spaces/RealVectorStateSpace.h>
@@ -205,6 +205,14 @@ int main(int, char **argv) {
   for (unsigned seed, count; std::cin >> name >> setting >> seed >> cap >> target >> count;) {
     std::vector<Point> stops(count);
     for (auto &stop : stops) std::cin >> stop[0] >> stop[1] >> stop[2];
+    for (auto &stop : stops)  // the floor is a little higher than the true limit
+      if (world->terrain.exists())
+        if (auto [floor, ceiling] = world->terrain.band(stop); floor < ceiling)
+          stop[2] = std::clamp(stop[2], floor + 1e-4, ceiling - 1e-4);
+    if (!std::all_of(stops.begin(), stops.end(), [](auto &stop) { return world->clear(stop); })) {
+      std::cout << "blocked" << std::endl;
+      continue;
+    }
     ompl::RNG::setSeed(seed + 1);
     std::deque<Leg> legs;
     for (unsigned n = 1; n < count; n++) legs.emplace_back(si, name, setting, stops[n - 1], stops[n]);
