@@ -243,7 +243,7 @@ def _splice(polishing: Any, path: Array, i: int, j: int, trial: Array) -> None:
 
 @kernel
 def polish(scene: Scene, polishings: Array, path: Array, trial: Array, steps: int) -> bool:
-    """Try every move at up to `steps` waypoints, going round the path. Return whether all have come to rest.
+    """Try every move at each waypoint in turn, for about `steps` tries. Return whether all have come to rest.
 
     `count` rows of `path` are in use. A negative `cursor` first measures the legs.
     """
@@ -274,6 +274,7 @@ def polish(scene: Scene, polishings: Array, path: Array, trial: Array, steps: in
             for variant in range(VARIANTS[move] if usable else 0):
                 count, hope = _propose(scene, path[: polishing.count], first, last, trial, move, variant)
                 verdict = _judge(scene, path[: polishing.count], first, last, trial[:count], gain, give, hope)
+                steps -= verdict != FUTILE
                 if verdict == GAINED:
                     if move == NUDGE:
                         trial[1].step = max(trial[1].step * 2 / 4**variant, rules.comfort / 16)

@@ -13,7 +13,7 @@ import math
 
 from uav_planner.arrays import Floats
 from uav_planner.kernels.jit import inner
-from uav_planner.kernels.vectors import FAR, UP, Vector, along, clamp, dot, norm
+from uav_planner.kernels.vectors import FAR, UP, Vector, along, clamp, dot, minus, norm, unit
 
 Shape = tuple[float, float, float, float, float, float, float, float, float]
 
@@ -127,6 +127,11 @@ def approach(
     Distance to a convex shape is convex in t, so the tangents at both ends of a bracket bound it from below. The
     search ends when that bound is tight, or exceeds `reach`.
     """
+    if kind == POINT:
+        away = minus(a, (s[0], s[1], s[8]))
+        t = clamp(-dot(away, leg) / max(dot(leg, leg), 1e-300), t0, t1)
+        away = along(away, leg, t)
+        return norm(away), t, unit(away) if dot(away, away) < reach * reach else UP
     d0, normal0 = from_shape(kind, s, along(a, leg, t0))
     slope0 = dot(normal0, leg)
     if slope0 >= 0:

@@ -33,4 +33,4 @@ class Budget:
         while not self.spent():
             began = time.perf_counter()
             yield steps
-            steps = max(int(steps * min(SLICE / (time.perf_counter() - began + 1e-9), 4)), 1)
+            steps = max(int(steps * min(SLICE / (time.perf_counter() - began + 1e-9), 2)), 1)

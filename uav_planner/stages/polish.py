@@ -29,7 +29,7 @@ def polish(
     worthwhile = max(precision * scale, 1e-9)
     polishing = np.array([(count, 1 - count, 0, worthwhile, worthwhile if precision >= ROUGH else 0)], kernel.POLISHING)
     trial = np.empty(2 * kernel.MAX_GROUP + 3, kernel.WAYPOINT)
-    for steps in budget.slices(20):
+    for steps in budget.slices(100):
         if kernel.polish(space.scene, polishing, waypoints, trial, steps):
             break
     kept = waypoints[: polishing["count"][0]]

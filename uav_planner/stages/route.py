@@ -84,6 +84,8 @@ def rival(space: Space, path: Floats, budget: Budget, clearance: float = 1.0) ->
     wide = space.changed(clearance=clearance * space.rule("clearance"))
     pieces, changed = [path[:1]], False
     for section in sections(path):
+        if budget.spent():
+            raise GaveUp
         way, first, last, care = section, 0, len(section) - 1, careful(len(section))
         if clearance > 1:
             way, care = _subdivided(section, 8), HASTY._replace(max_cells=20_000)
