@@ -70,7 +70,7 @@ def test_a_waypoints_file_goes_without_its_home_row_and_leaves_the_fence(px4, sa
 @pytest.mark.parametrize(
     ("home", "armed", "frame", "cause"),
     [
-        ((47.401, 8.5, 488.0), False, 3, "home is 111 m from the mission's"),
+        ((47.40003, 8.5, 488.0), False, 3, "home is 3.3 m from the mission's"),
         ((47.4, 8.5, 536.0), False, 0, "536.0 m above sea level"),
         (HOME, True, 3, "armed"),
     ],

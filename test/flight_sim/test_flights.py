@@ -1,6 +1,7 @@
 """Whole flights through the installed nodes, judged on Gazebo's ground truth and contact sensor."""
 
 import math
+import signal
 
 import numpy as np
 import pytest
@@ -99,12 +100,13 @@ def test_a_killed_planner_causes_a_hold(tmp_path):
     assert flown.judge().faults == []
 
 
-def test_a_stopped_follower_leaves_the_vehicle_hovering(tmp_path):
+@pytest.mark.parametrize(("ending", "code"), [(signal.SIGTERM, 0), (signal.SIGKILL, -9)], ids=["stopped", "killed"])
+def test_without_its_follower_the_vehicle_hovers(tmp_path, ending, code):
     with flight(field(tmp_path), tmp_path) as flown:
         flown.run(lambda: flown.position[0] > 30)
         follower = flown.processes.pop("follower")
-        follower.terminate()
-        assert follower.wait(60) == 0
+        follower.send_signal(ending)
+        assert follower.wait(60) == code
         flown.coast(5)
     assert flown.truth[-1, 4] < 0.05
     assert flown.position == pytest.approx((33, 30, 8), abs=2)

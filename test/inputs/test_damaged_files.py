@@ -11,11 +11,13 @@ import subprocess
 import sys
 import warnings
 import zipfile
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 import pytest
 from support import mission_files as files
+from support.commands import run, write_mission
 
 from uav_planner import InvalidInput, PlanningError
 from uav_planner.io.examples import write_example
@@ -26,7 +28,7 @@ WORDS = [b"", b"0", b"-1", b"nan", b"1e999", b"4294967295", b"49999999", b"[]", 
 
 
 def samples(folder):
-    """Each valid file, with the mission that reads it."""
+    """Each valid map or mission, with what reads it."""
     points = np.random.default_rng(0).uniform(0, 50, (30, 3)).round(2)
     utm = np.array([*files.projected(32632, 0, 0), 0])
     field = files.ring(0, 0, 100, 50)
@@ -59,8 +61,17 @@ def samples(folder):
     for kind, named, damaged in layers:
         mission = folder / f"{damaged}.yaml"
         mission.write_text(f"world: {{{kind}: {{file: {named}{', keep: out' * (kind == 'zones')}}}}}")
-        yield folder / damaged, mission
-    yield (write_example("row_crop", folder),) * 2
+        yield folder / damaged, partial(load_mission, mission, need_stops=False)
+    yield (example := write_example("row_crop", folder)), partial(load_mission, example)
+
+
+def paths(folder):
+    """Each kind of path, with what checks it."""
+    mission = write_mission(folder, {"zones": [{"polygon": [[0, 60], [9, 60], [9, 70]]}]})
+    for suffix in ("json", "csv", "plan", "waypoints"):
+        path = folder / f"path.{suffix}"
+        assert run("plan", mission, "--speed", 4, "--out", path).code == 0
+        yield path, lambda path=path: run("check", mission, path, "--json").json["status"] != "invalid_input"
 
 
 def damage(data, rng):
@@ -100,18 +111,17 @@ def oversized(folder):
 
 
 def campaign(folder, rounds, seed):
-    pairs = list(samples(folder))
-    for _, mission in pairs:
-        load_mission(mission, need_stops=False)
+    pairs = [*samples(folder), *paths(folder)]
+    assert all(read() for _, read in pairs)
     in_use = int(Path("/proc/self/statm").read_text().split()[0]) * resource.getpagesize()
     resource.setrlimit(resource.RLIMIT_AS, (in_use + HEADROOM,) * 2)
     warnings.simplefilter("error", RuntimeWarning)
-    for path, mission in pairs:
+    for path, read in pairs:
         whole, rng, accepted = path.read_bytes(), np.random.default_rng(seed), 0
         for _ in range(rounds):
             path.write_bytes(damage(whole, rng))
             with contextlib.suppress(PlanningError):
-                accepted += bool(load_mission(mission, need_stops=False))
+                accepted += bool(read())
         assert accepted < rounds, path
         path.write_bytes(whole)
         print(path.name, "refused", rounds - accepted, "of", rounds, flush=True)
@@ -124,8 +134,8 @@ def campaign(folder, rounds, seed):
 def test_damaged_and_oversized_files_are_refused(tmp_path):
     environment = os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)}
     command = [sys.executable, __file__, tmp_path, "100", "0"]
-    run = subprocess.run(command, env=environment, capture_output=True, text=True, timeout=300)
-    assert run.returncode == 0, run.stdout + run.stderr[-3000:]
+    done = subprocess.run(command, env=environment, capture_output=True, text=True, timeout=300)
+    assert done.returncode == 0, done.stdout + done.stderr[-3000:]
 
 
 if __name__ == "__main__":

@@ -9,7 +9,7 @@ import pytest
 import shapely
 from support.commands import ZURICH, plan_through, run, write_mission
 
-from uav_planner import Bounds, Boxes, InvalidInput, Limits, Origin, Planner, World, Zone
+from uav_planner import Bounds, Boxes, InvalidInput, Limits, Origin, Planner, Points, World, Zone
 from uav_planner.io.autopilot import autopilot_mission
 from uav_planner.io.export import export
 from uav_planner.io.items import FenceCircle, read_items
@@ -148,16 +148,31 @@ def test_a_start_above_an_obstacle_has_no_take_off():
         mission_through(CORNER, cylinders=[(0, 0, 3, 10)])
 
 
-def test_the_take_off_may_rise_into_bounds_that_begin_above_the_ground():
-    flight = mission_through(CORNER, bounds=Bounds((-9, -9, 5), (50, 50, 30)))
-    assert flight.items[0].alt == 20 and "from below" in flight.warnings[0]
+def test_a_take_off_from_below_the_bounds_is_refused():
+    with pytest.raises(InvalidInput, match=r"below the bounds; lower their min z to the ground, 0\.00"):
+        mission_through(CORNER, bounds=Bounds((-9, -9, 5), (50, 50, 30)))
+
+
+def meadow(*more):
+    """A survey of rough ground at z = 3."""
+    return np.vstack([np.random.default_rng(0).uniform((-10, -10, 3), (50, 50, 3.3), (20_000, 3)), *more])
+
+
+@pytest.mark.parametrize("options", [{}, {"solid_below": True}, {"voxel": 1.0}], ids=str)
+def test_in_a_world_of_points_the_take_off_is_verified_from_the_lowest_of_them(options):
+    flight = mission_through(CORNER, amsl=True, points=Points(meadow(), **options))
+    assert 488 + 3 < flight.home[2] < 488 + 4.3 and flight.items[0].alt == 508 and not flight.warnings
+    for branch in [(0, 0, 10), (1.5, 0, 10)]:
+        with pytest.raises(InvalidInput, match="no open, level ground under the start"):
+            mission_through(CORNER, amsl=True, points=Points(meadow(branch), **options))
 
 
 def test_heights_that_would_mean_nothing_are_refused(tmp_path):
     floating = {"boxes": Boxes([(10, 10, 0, 20, 20, 5)])}
     with pytest.raises(InvalidInput, match="--amsl"):
         mission_through(CORNER, **floating)
-    assert "not verified" in mission_through(CORNER, amsl=True, **floating).warnings[0]
+    with pytest.raises(InvalidInput, match="add an elevation layer"):
+        mission_through(CORNER, amsl=True, **floating)
     mission = write_mission(tmp_path, {"origin": {"lat": 47, "lon": 8}})
     assert "set amsl" in run("plan", mission, "--amsl", "--out", tmp_path / "path.plan").err
 

@@ -150,6 +150,12 @@ def test_a_landing_is_approached_level(check):
     assert (breach["limit"], breach["at"][2]) == ("clearance", 20)
 
 
+def test_a_take_off_from_below_the_bounds_breaks_them(check, tmp_path):
+    write_mission(tmp_path, {"bounds": {"min": [-50, -50, 5], "max": [150, 150, 60]}})
+    (breach,) = check("path.plan", flight())["breaches"]
+    assert (breach["limit"], breach["leg"]) == ("bounds", 0)
+
+
 def test_relative_heights_count_from_the_maps_ground(check):
     result = check("path.plan", flight(home=536))  # the ellipsoidal height, which would put the path above the bounds
     assert result["status"] == "ok" and "536.0" in result["warnings"][0]

@@ -106,8 +106,9 @@ class Flight:
     def coast(self, duration):
         """Simulate without a follower."""
         end = self._truth[-1][0] + duration
-        self.gz.ask("control", self._control(pause=True, multi_step=round((duration + 0.1) / STEP_S)), 0)
-        self.wait(lambda: self._truth[-1][0] >= end, "Gazebo")
+        while (now := self._truth[-1][0]) < end:
+            self.gz.ask("control", self._control(pause=True, multi_step=STRIDE), 0)
+            self.wait(lambda: self._truth[-1][0] >= now + STRIDE * STEP_S - 1e-6, "Gazebo")
 
     def build_wall(self, centre, size):
         box = "<geometry><box><size>{} {} {}</size></box></geometry>".format(*size)

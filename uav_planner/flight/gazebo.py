@@ -1,6 +1,9 @@
 """The exported world's quadrotor, flown through gz-transport."""
 
 import importlib
+import queue
+from collections.abc import Callable
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -18,6 +21,7 @@ POSITION_GAIN = 1.0  # per second
 YAW_GAIN = 1.5
 SETTLED_S = 0.1  # until then, Gazebo's velocity includes a leap from the world's origin
 TOUCHDOWN_S = 0.6  # of trying to descend without doing so
+UNANSWERED = 15  # odometry messages, 0.3 s of the simulation, after which a follower counts as dead
 
 
 class Transport:
@@ -57,6 +61,25 @@ def seconds(stamp: Any) -> float:
 
 def xyz(vector: Any) -> Any:
     return np.array([vector.x, vector.y, vector.z])
+
+
+def watch(running: Callable[[], bool]) -> None:
+    """Stop the quadrotor whenever its commands cease: Gazebo's controller would follow the last one for ever."""
+    gz, commanded = Transport(), queue.SimpleQueue[bool]()
+    twist, unanswered = gz.message("twist", "Twist"), 0
+    commands = gz.node.advertise(f"/{MODEL}/cmd_vel", twist)
+    gz.node.subscribe(twist, f"/{MODEL}/cmd_vel", lambda _: commanded.put(True))
+    gz.node.subscribe(gz.message("odometry", "Odometry"), f"/{MODEL}/odometry", lambda _: commanded.put(False))
+    try:
+        while running():
+            with suppress(queue.Empty):
+                unanswered = 0 if commanded.get(timeout=0.2) else unanswered + 1
+            if unanswered > UNANSWERED:
+                commands.publish(twist())
+                unanswered = 0
+    finally:
+        for topic in gz.node.subscribed_topics():
+            gz.node.unsubscribe(topic)
 
 
 class GazeboVehicle(Vehicle):

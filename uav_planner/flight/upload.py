@@ -24,7 +24,7 @@ from uav_planner.io.items import (
     read_items,
 )
 
-HOME_DISTANCE = 10.0  # metres; the way from the real home to the planned one was never checked
+HOME_DISTANCE = 2.0  # metres, the default clearance; the way from the real home to the planned one was never checked
 HOME_HEIGHT = 3.0  # metres; matters only if heights are above sea level
 ARDUPILOT = 3  # MAV_AUTOPILOT
 HOME_POSITION = 242  # message id
@@ -79,7 +79,7 @@ def _check_vehicle(link: Link, mission: AutopilotMission, timeout: float) -> Non
     distance = require("pyproj", "px4").Geod(ellps="WGS84").inv(lon, lat, mission.home[1], mission.home[0])[2]
     if not distance <= HOME_DISTANCE:
         raise UploadFailed(
-            f"the vehicle's home is {distance:,.0f} m from the mission's; move it to within {HOME_DISTANCE:g} m, "
+            f"the vehicle's home is {distance:,.1f} m from the mission's; move it to within {HOME_DISTANCE:g} m, "
             f"or plan again with start: {{lat: {lat:.7f}, lon: {lon:.7f}, agl: 0}}. Nothing was sent"
         )
     if abs(amsl - mission.home[2]) > HOME_HEIGHT and any(item.frame == AMSL for item in mission.items):

@@ -36,6 +36,7 @@ LEAST_RADIUS = 0.3  # a vehicle in wind may never reach a smaller one
 LEAST_TAKEOFF = 3.1  # metres; PX4 1.14 rejects a take-off to less than NAV_ACC_RAD + 1 m
 LONGEST_LEG = 850.0  # metres; it also rejects legs over MIS_DIST_WPS, 900 m
 ON_GROUND = 0.3  # metres; a goal lower than this is a landing
+ROUGHNESS = 1.0  # metres; the most by which a cloud's points may differ in height where the vehicle stands
 
 Visit = tuple[Floats, Stop | None]
 
@@ -45,7 +46,7 @@ def check_exportable(world: World, amsl: bool) -> Origin:
     origin = georeference(world, "an autopilot mission")
     if not world.has_ground and not amsl:
         raise InvalidInput(
-            "this world has no ground, so the height of home is unknown; add an elevation layer, or export with --amsl"
+            "this world has no ground, so the height of home is uncertain; add an elevation layer, or export with --amsl"
         )
     if amsl and world.has_ground and not world.elevation and origin.amsl == 0:
         raise InvalidInput("heights above sea level need that of the ground; set amsl in the world's origin")
@@ -61,9 +62,9 @@ def autopilot_mission(
     start, goal = plan.waypoints[[0, -1]]
     if plan.length_m < SAME_PLACE:
         raise InvalidInput("the goal is at the start, so there is nothing to fly; move it, or add a via point")
-    home = np.array([*start[:2], np.nan_to_num(world.ground(start), nan=start[2])])
+    home = _home(planner, start)
     lands = goal[2] - world.ground(goal) < ON_GROUND
-    visits = _visits(plan, home[2] if world.has_ground else -math.inf, lands)
+    visits = _visits(plan, home[2], lands)
     if (count := 1 + len(visits) + (speed is not None) + int(lands)) > MAX_ITEMS:
         raise InvalidInput(
             f"the mission has {count} items, and a flight controller may hold only {MAX_ITEMS}; split it in parts"
@@ -76,8 +77,6 @@ def autopilot_mission(
         return Item(command, AMSL if amsl else RELATIVE, (hold, radius, 0.0, heading), lat, lon, alt)
 
     top, warnings = _takeoff(planner, home, visits[0][0])
-    if home[2] < planner.extent[0, 2] - ON_GROUND:
-        warnings.append("the bounds begin above the ground, so the take-off rises into them from below")
     items = [item(TAKEOFF, top)]
     if speed is not None:
         items.append(Item(CHANGE_SPEED, NO_POSITION, (1.0, speed, -1.0, 0.0), 0.0, 0.0, 0.0))
@@ -106,6 +105,32 @@ def autopilot_mission(
     return mission
 
 
+def _home(planner: "Planner", start: Floats) -> Floats:
+    """Where the vehicle stands: on the ground under the start, or without one on the lowest points there."""
+    world = planner.world
+    if world.has_ground:
+        floor = float(world.ground(start))
+    else:
+        reach = planner.limits.clearance + planner.limits.margin
+        columns = (cloud.xyz[np.hypot(*(cloud.xyz[:, :2] - start[:2]).T) <= reach, 2] for cloud in world.points)
+        floor = min((heights.min() for heights in columns if len(heights)), default=math.inf)
+    if floor < planner.extent[0, 2] - ON_GROUND:
+        raise InvalidInput(
+            f"the take-off would begin below the bounds; lower their min z to the ground, {floor:.2f}, "
+            "and keep the flight up with min_agl"
+        )
+    if world.has_ground:
+        return np.array([*start[:2], floor])
+    roughness = ROUGHNESS + max((cloud.voxel or 0 for cloud in world.points), default=0)
+    for height in floor + roughness * np.linspace(0.1, 1, 10):
+        if height < start[2] and not planner.check(climb := np.array([[*start[:2], height], start]), margin=False):
+            return np.array(climb[0])
+    raise InvalidInput(
+        "the points show no open, level ground under the start, so a take-off cannot be verified; "
+        "put the start above such a place, or add an elevation layer"
+    )
+
+
 def _visits(plan: Plan, ground: float, lands: bool) -> list[Visit]:
     """The waypoints in the air, with more along any leg that is too long for PX4."""
     stops = dict(plan.stops)
@@ -125,8 +150,6 @@ def _visits(plan: Plan, ground: float, lands: bool) -> list[Visit]:
 
 def _takeoff(planner: "Planner", home: Floats, first: Floats) -> tuple[Floats, list[str]]:
     """Where the take-off item leads, and what the pilot must know of it."""
-    if not planner.world.has_ground:
-        return first, ["the world has no ground, so the climb to the start was not verified"]
     if first[2] - home[2] >= LEAST_TAKEOFF:
         return first, []
     high = np.array([*first[:2], home[2] + LEAST_TAKEOFF])

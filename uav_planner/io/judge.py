@@ -142,9 +142,6 @@ def findings(planner: "Planner", route: Route) -> list[Finding]:
     breaches = [replace(b, leg=b.leg and b.leg + top - 1) for b in planner.check(np.vstack([points[0], points[top:]]))]
     if top > 1:
         breaches = [b for b in planner.check(climb) if b not in breaches and b.limit not in SHAPE_LIMITS] + breaches
-    if len(points) > top + 1 and points[0, 2] < planner.extent[0, 2]:
-        # Bounds that begin above the ground are a floor, like min_agl. The next leg shows any other breach of them.
-        breaches = [b for b in breaches if (b.limit, b.leg, b.at[2]) != ("bounds", 0, points[0, 2])]
     found = [Finding(breach, f"on the way to item {route.items[breach.leg + 1]}") for breach in breaches]
 
     reported = {(breach.limit, breach.leg) for breach in breaches}

@@ -14,6 +14,7 @@ import numpy as np
 
 from uav_planner.arrays import number
 from uav_planner.errors import InvalidInput, PlanningError
+from uav_planner.flight.gazebo import watch
 from uav_planner.flight.sdf import write_world
 from uav_planner.io.examples import EXAMPLES
 from uav_planner.io.mission import load_mission
@@ -49,6 +50,7 @@ def _run(command: list[str]) -> int:
     """In a process group of its own, because `gz` is a launcher that can leave its server behind."""
     process = subprocess.Popen(command, start_new_session=True)
     try:
+        watch(lambda: process.poll() is None)
         return process.wait()
     finally:
         with suppress(ProcessLookupError, subprocess.TimeoutExpired, KeyboardInterrupt):
