@@ -80,8 +80,9 @@ def tables(runs: Sequence[Run]) -> Iterator[str]:
     yield summary("Table 9: run time on row_crop", select(runs, "comparison", "row_crop"), ["time_ms"])
     pairs = [("aqgto", "random_actions"), ("empty_table", "random_actions"), ("random_actions", "two_move_gto")]
     for place in (*SCENARIOS, "low_ceiling"):
-        yield summary(f"Table 10: ablation on {place}", select(runs, "ablation", place), terms)
-        yield significance(f"Does learning help on {place}?", select(runs, "ablation", place), pairs, ["cost"])
+        groups = select(runs, "ablation", place)
+        yield summary(f"Table 10: ablation on {place}", groups, ("early_cost", *terms))
+        yield significance(f"Does learning help on {place}?", groups, pairs, ("early_cost", "cost"))
     yield summary("Tables 11 and 12: weights, on row_crop", select(runs, "weights"), terms)
 
 

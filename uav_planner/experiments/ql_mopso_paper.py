@@ -63,7 +63,7 @@ def tables(runs: Sequence[Run]) -> Iterator[str]:
     for parameter in SWEEPS:
         yield summary(f"Figure 6: {parameter}", select(runs, f"sweep_{parameter}"), ["guide_nodes"])
     groups = select(runs, "comparison")
-    yield summary("Table 3: comparison", groups, (*measures, "evaluations"))
+    yield summary("Table 3: comparison", groups, (*measures, "early_cost", "evaluations"))
     rivals = [(ours, name) for ours in ("ql_mopso_paper", "ql_mopso") for name in BASELINES]
     yield significance("Table 3, tested", groups, rivals, ("cost", "length_m", "hypervolume"))
     groups = {name: groups[name] for name in ("ql_mopso_paper", "ql_mopso")} | select(runs, "ablation")

@@ -8,12 +8,13 @@ import numpy as np
 
 from uav_planner.arrays import Floats
 from uav_planner.experiments.statistics import difference, mean_and_spread
-from uav_planner.experiments.trials import Run
+from uav_planner.experiments.trials import EARLY, Run
 
 Groups = Mapping[str, Sequence[Run]]
 
 COLUMNS = {  # each measure's heading and decimals
     "cost": ("Cost", 2),
+    "early_cost": (f"Cost after {EARLY} generations", 2),
     "length_m": ("Length (m)", 2),
     "energy": ("Energy", 2),
     "smoothness": ("Smoothness", 3),
@@ -58,7 +59,7 @@ def _markdown(title: str, headings: Sequence[str], rows: Iterable[Sequence[str]]
 
 def _cell(runs: Sequence[Run], measure: str) -> str:
     mean, spread = mean_and_spread(values(runs, measure))
-    decimals = 4 if measure == "cost" and mean < 1 else COLUMNS[measure][1]
+    decimals = 4 if measure.endswith("cost") and mean < 1 else COLUMNS[measure][1]
     return " ± ".join(f"{figure:.{decimals}f}" for figure in (mean, spread) if not np.isnan(figure)) or "-"
 
 

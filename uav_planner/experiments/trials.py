@@ -15,6 +15,7 @@ from uav_planner.objectives import OBJECTIVES, Terms
 from uav_planner.optimizers import Optimizer
 
 RUNS_PER_TASK = 10
+EARLY = 24  # generations: as many as `plan` allows
 
 
 @dataclass(frozen=True)
@@ -67,6 +68,8 @@ def run_once(trial: Trial, number: int) -> Run:
     success = problem.best_rank[0] == 0 and not problem.scenario.planner.check(path)
     measures = {"cost": problem.best_rank[1], "length_m": float(length_of(path)), "time_ms": time_ms}
     measures["evaluations"] = problem.evaluations
+    if len(costs) > EARLY and np.isfinite(costs[EARLY]):
+        measures["early_cost"] = costs[EARLY]
     if isinstance(problem, FarmProblem):
         measures.update(zip(Terms._fields[1:], problem.paper_terms(best)[0, 1:].tolist(), strict=True))
     elif isinstance(problem, ThreatProblem):

@@ -11,7 +11,7 @@ from pathlib import Path
 
 import numpy as np
 
-from uav_planner.arrays import Floats
+from uav_planner.arrays import Array, Floats
 from uav_planner.kernels.chance import new_stream
 from uav_planner.kernels.troop import DIVERSIFY, act, survive
 from uav_planner.optimizers.memory import recall
@@ -24,6 +24,8 @@ DIVERSITY_LEVELS = (0.1, 0.4)  # of the first troop's
 IMPROVEMENT_LEVELS = (1e-6, 1e-3)
 FEASIBILITY_LEVELS = (1 / 3, 2 / 3)
 GAIN_WEIGHT, PENALTY = 1000.0, 0.1
+STALL_GENERATIONS, STALL_GAIN = 10, 1e-4
+LATE = 0.8  # of the generations; the rest refine the best path of all troops
 TRAINED_TABLE = Path(__file__).with_name("aqgto_table.txt")
 
 Policy = Callable[[Floats, float, np.random.Generator], int]  # (a state's Q-values, epsilon, rng) -> action
@@ -74,6 +76,49 @@ def learn(table: Floats, state: int, action: int, reward: float, next_state: int
     table[state, action] += alpha * (reward + gamma * max(table[next_state].tolist()) - table[state, action])
 
 
+class Troop:
+    """A population, and what the agent observes of it."""
+
+    def __init__(self, problem: Problem, size: int, rng: np.random.Generator) -> None:
+        self._problem, self._ends = problem, np.array([problem.start, problem.goal], dtype=np.float64)
+        self._paths = problem.initial(size, rng)
+        self._moved = self._paths.copy()
+        self._violation, self._cost = np.full((2, size), np.inf)
+        self._ranks: list[tuple[float, float]] = []  # the silverback's, after each generation
+        self._first_diversity = self._select() or 1.0
+        self.state = state_of(1.0, 0.0, self._feasible)
+
+    @property
+    def silverback(self) -> Floats:
+        path: Floats = self._paths[self._order[0]]
+        return path
+
+    @property
+    def stalled(self) -> bool:
+        ranks = self._ranks
+        return len(ranks) > STALL_GENERATIONS and improvement_of(ranks[-1 - STALL_GENERATIONS], ranks[-1]) < STALL_GAIN
+
+    def move(self, action: int, leader: Floats, stream: Array) -> float:
+        """Take the action, observe the next state, and return the reward."""
+        act(action, self._paths, leader, self._ends, stream, self._moved)
+        if action == DIVERSIFY:  # the worst fifth must take the jump, however it lands
+            self._violation[self._order[::-1][: len(self._order) // 5]] = np.inf
+        feasible_before = self._feasible
+        diversity = self._select() / self._first_diversity
+        improvement = improvement_of(*self._ranks[-2:])
+        self.state = state_of(diversity, improvement, self._feasible)
+        return reward_of(improvement, self._feasible - feasible_before)
+
+    def _select(self) -> float:
+        """Score the moves, keep those that are no worse, and return the diversity."""
+        scores = self._problem.evaluate(self._moved)
+        new = np.ascontiguousarray(scores.violation), np.ascontiguousarray(scores.cost)
+        diversity, self._feasible = survive(self._paths, self._violation, self._cost, self._moved, *new)
+        self._order = np.lexsort((self._cost, self._violation))
+        self._ranks.append((self._violation.item(self._order[0]), self._cost.item(self._order[0])))
+        return diversity
+
+
 def aqgto(
     problem: Problem,
     rng: np.random.Generator,
@@ -90,26 +135,16 @@ def aqgto(
     if table is None:
         table = _trained_table().copy() if trained else np.zeros((STATES, ACTIONS))
     problem.memory = {**problem.memory, "aqgto_table": table}
-    stream, ends = new_stream(rng), np.array([problem.start, problem.goal], dtype=np.float64)
-
-    troop = problem.initial(size, rng)
-    scores = problem.evaluate(troop)
-    violation, cost, moved = scores.violation.copy(), scores.cost.copy(), troop.copy()
-    first_diversity, feasible = survive(troop, violation, cost, moved, violation, cost)
-    state = state_of(1.0, 0.0, feasible)
+    stream, troop = new_stream(rng), Troop(problem, size, rng)
     yield
 
     for generation in range(generations):
-        action = policy(table[state], epsilon_at(generation, generations), rng)
-        act(action, troop, problem.best, ends, stream, moved)
-        if action == DIVERSIFY:  # the worst fifth must take the jump, however it lands
-            violation[np.lexsort((cost, violation))[size - size // 5 :]] = np.inf
-        best_before, feasible_before = problem.best_rank, feasible
-        scores = problem.evaluate(moved)
-        new_violation, new_cost = np.ascontiguousarray(scores.violation), np.ascontiguousarray(scores.cost)
-        diversity, feasible = survive(troop, violation, cost, moved, new_violation, new_cost)
-        improvement = improvement_of(best_before, problem.best_rank)
-        next_state = state_of(diversity / (first_diversity or 1.0), improvement, feasible)
-        learn(table, state, action, reward_of(improvement, feasible - feasible_before), next_state, alpha, gamma)
-        state = next_state
+        late = generation >= LATE * generations
+        if troop.stalled and not late:  # local moves seldom cross to an obstacle's other side
+            troop = Troop(problem, size, rng)
+        else:
+            state = troop.state
+            action = policy(table[state], epsilon_at(generation, generations), rng)
+            reward = troop.move(action, problem.best if late else troop.silverback, stream)
+            learn(table, state, action, reward, troop.state, alpha, gamma)
         yield
