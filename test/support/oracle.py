@@ -236,7 +236,8 @@ class Oracle:
         found = self.excesses(points_at(leg, samples(leg, self.clearance / 20))).clip(0)
         rising = math.dist(leg[0, :2], leg[1, :2]) <= 0.01 and leg[1, 2] >= leg[0, 2]
         margin, inside = self.limits.margin, self.clearance - 2 * tolerance
-        if rising:
+        if rising:  # ground that is near a point is no farther from those below it, where sampling may have missed it
+            found[:, GROUND] = np.maximum.accumulate(found[::-1, GROUND])[::-1]
             allowed = [
                 0 if landing else inside,
                 self.clearance + RESTING,

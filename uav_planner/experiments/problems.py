@@ -27,7 +27,7 @@ class PaperProblem(PathProblem):
 
     def __init__(self, scenario: Scenario, max_leg: float = math.inf, max_rise: float = math.inf) -> None:
         lower, upper = (np.tile(corner, (WAYPOINTS, 1)) for corner in (scenario.bounds.min, scenario.bounds.max))
-        space = Space(scenario.planner.geometry, scenario.limits, OBJECTIVES["shortest"])
+        space = Space(scenario.planner.geometry, scenario.limits, OBJECTIVES["shortest"]).changed(bend_leg=0.0)
         super().__init__(space, scenario.start, scenario.goal, lower, upper, max_leg=max_leg, max_rise=max_rise)
         self.scenario, self._ends = scenario, np.array([scenario.start, scenario.goal])
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from uav_planner.arrays import Floats
 from uav_planner.kernels.jit import inner, kernel
-from uav_planner.kernels.legs import ROUNDING, Scene, contact, stride_excess, surroundings
+from uav_planner.kernels.legs import ROUNDING, Scene, contact, squared_turn, stride_excess, surroundings
 from uav_planner.kernels.vectors import FAR, Vector, along, angle, between, clamp, dot, into_box, minus, norm, put, row
 
 VIOLATION, LENGTH, RISE, EXPOSURE, SQUARED_TURNS, TURNS, STRAY = range(7)  # the measures of a path
@@ -109,12 +109,12 @@ def assess(
             a, b = row(path, i), row(path, i + 1)
             leg, checked = minus(b, a), legs[_checked(scene, legs, a, b)]
             turn = angle(direction, leg) if norm(leg) > 0 and norm(direction) > 0 else 0.0
+            squared_turns += squared_turn(rules, turn, direction, leg)
             direction = leg if norm(leg) > 0 else direction
             excess = stride_excess(rules, a, b) + max(turn - rules.max_turn, 0.0) * rules.clearance
             excess += max(norm(leg) - max_leg, 0.0) + max(abs(leg[2]) - max_rise, 0.0)
             violation += checked[DEPTH] + (excess if excess > ROUNDING else 0.0)
             length, rise, turns = length + norm(leg), rise + abs(leg[2]), turns + turn
-            squared_turns += turn * turn
             if surroundings_too:
                 if checked[LEG_EXPOSURE] < 0:
                     checked[LEG_EXPOSURE], checked[LEG_STRAY], _ = surroundings(scene, a, b)

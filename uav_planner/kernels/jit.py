@@ -56,7 +56,8 @@ def kernel(function: Function) -> Function:
 
 def inner(function: Function) -> Function:
     """Compile a function that only kernels call. It may not allocate, and in return counts no references."""
-    compiled: Any = numba.njit(**_OPTIONS | {"no_cpython_wrapper": True, "_nrt": False})(function)
+    options: dict[str, Any] = {**_OPTIONS, "no_cpython_wrapper": True, "_nrt": False}
+    compiled: Any = numba.njit(**options)(function)
     template = compiled.get_call_template
     # numba would compile it again for every constant that a caller passes.
     compiled.get_call_template = lambda args, keywords: template(tuple(map(numba.types.unliteral, args)), keywords)

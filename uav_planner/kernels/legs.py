@@ -10,7 +10,7 @@ from uav_planner.kernels.jit import inner
 from uav_planner.kernels.overflight import terrain_contact
 from uav_planner.kernels.solids import nearest_by_sample, nearest_solid
 from uav_planner.kernels.terrain import Terrain, height_at
-from uav_planner.kernels.vectors import UP, Vector, along, angle, between, into_box, minus, norm, put, row, unit, vector
+from uav_planner.kernels.vectors import UP, Vector, along, angle, between, clamp, dot, into_box, minus, norm, put, row, unit, vector
 
 ROUNDING = 1e-7  # metres or radians by which a limit may seem broken
 PROXIMITY_GAIN = 0.08  # beta, AQGTO Eq. 18
@@ -29,6 +29,7 @@ RULES = np.dtype(
         ("winding", "f8"),  # a leg steeper than this sine is priced as the winding one that will replace it
         ("ground", "f8"),  # z of the ground without terrain; -FAR if there is none
         ("comfort", "f8"),  # d_s: the distance within which a solid counts against safety
+        ("bend_leg", "f8"),  # see `squared_turn`
         ("cruise_agl", "f8"),  # negative if there is none
         ("per_metre", "f8"),  # weights, on: length,
         ("per_rise", "f8"),  # height gained or lost,
@@ -86,12 +87,21 @@ def stride_excess(rules: Any, a: Vector, b: Vector) -> float:
 
 
 @inner
+def squared_turn(rules: Any, turn: float, back: Vector, on: Vector) -> float:
+    """The smoothness term of one corner. Beside a leg shorter than `bend_leg` it counts as curvature does, so a bend
+    only gets cheaper by getting wider, not by being cut into tiny legs.
+    """
+    return turn * turn * clamp(rules.bend_leg / math.sqrt(min(dot(back, back), dot(on, on)) + 1e-30), 1.0, 100.0)
+
+
+@inner
 def corner(rules: Any, a: Vector, b: Vector, c: Vector) -> tuple[float, float]:
     """The excess and the cost of the turn at b."""
     if rules.per_turn == 0 and rules.max_turn >= math.pi:
         return 0.0, 0.0
-    turn = angle(minus(b, a), minus(c, b))
-    return max(turn - rules.max_turn, 0.0), rules.per_turn * turn * turn
+    back, on = minus(b, a), minus(c, b)
+    turn = angle(back, on)
+    return max(turn - rules.max_turn, 0.0), rules.per_turn * squared_turn(rules, turn, back, on)
 
 
 @inner

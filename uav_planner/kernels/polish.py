@@ -29,8 +29,8 @@ POLISHING = np.dtype(
 )
 
 MAX_GROUP = 32
-DROP, SLIDE_BACK, SLIDE_ON, LEVEL, GLIDE, NUDGE, CUT, BEND, DRAPE = range(9)
-VARIANTS = (1, 10, 10, 3, 3, 3, 10, 3, 3)
+DROP, SLIDE_BACK, SLIDE_ON, LEVEL, ALIGN, GLIDE, NUDGE, CUT, BEND, DRAPE = range(10)
+VARIANTS = (1, 10, 10, 3, 1, 3, 3, 10, 3, 3)
 START, END, KINK = range(3)
 GAINED, FUTILE, REFUSED = range(3)
 
@@ -152,10 +152,14 @@ def _across(direction: Vector, normal: Vector, other: Vector) -> Vector:
 
 
 @inner
-def _straighten(rules: Any, old: Array, trial: Array, level: bool, scale: float) -> None:
-    """Move each waypoint toward where a taut string would lie under the same forces; with `level`, only in z."""
+def _straighten(rules: Any, old: Array, trial: Array, move: int, scale: float) -> None:
+    """Move each waypoint toward where a taut string would lie under the same forces.
+
+    LEVEL moves them only in z, ALIGN only sideways of the chord, and GLIDE along whatever they touch.
+    """
     last = len(old) - 1
     total = flown = 0.0
+    sideways = unit((old[last].at[1] - old[0].at[1], old[0].at[0] - old[last].at[0], 0.0))
     for k in range(last):
         total += norm(minus(vector(old[k + 1].at), vector(old[k].at)))
     for k in range(1, last):
@@ -168,7 +172,10 @@ def _straighten(rules: Any, old: Array, trial: Array, level: bool, scale: float)
             pull = along(pull, _force(old, m), give)
         if old[k - 1].soft + old[k].soft > 0:  # the forces are only known nearby
             pull = along(ZERO, pull, min(1.0, rules.comfort / 2 / (norm(pull) + 1e-30)))
-        pull = (0.0, 0.0, pull[2]) if level else _across(pull, vector(old[k - 1].normal), vector(old[k].normal))
+        if move == GLIDE:
+            pull = _across(pull, vector(old[k - 1].normal), vector(old[k].normal))
+        else:
+            pull = (0.0, 0.0, pull[2]) if move == LEVEL else along(ZERO, sideways, dot(pull, sideways))
         _place(trial[k], along(p, pull, scale))
 
 
@@ -208,8 +215,8 @@ def _propose(scene: Scene, path: Array, i: int, j: int, trial: Array, move: int,
         cut = scale / 2 * min(norm(minus(a, b)), norm(minus(c, b)))
         _place(trial[1], along(b, unit(minus(a, b)), cut))
         _place(trial[2], along(b, unit(minus(c, b)), cut))
-    elif move in (LEVEL, GLIDE):
-        _straighten(rules, old, trial, move == LEVEL, scale * scale if hope else scale)
+    elif LEVEL <= move <= GLIDE:
+        _straighten(rules, old, trial, move, scale * scale if hope else scale)
     elif move == NUDGE:
         _place(trial[1], along(b, _downhill(rules, path, i + 1, trial[:count]), old[1].step * scale * scale))
     elif move == BEND:
@@ -269,7 +276,9 @@ def polish(scene: Scene, polishings: Array, path: Array, trial: Array, steps: in
                 usable &= not path[k].pinned
             worthwhile = polishing.worthwhile
             gain = -polishing.idle if move == DROP else 4 * worthwhile if move >= CUT else worthwhile / 2
-            give = 0.0 if move in (DROP, SLIDE_BACK, SLIDE_ON, CUT) else rules.clearance
+            give = 0.0 if move in (DROP, SLIDE_BACK, SLIDE_ON, ALIGN, CUT) else rules.clearance
+            if move == CUT and rules.per_turn > rules.per_metre * rules.clearance:  # a wide bend swings outward
+                give = rules.comfort
             gained = False
             for variant in range(VARIANTS[move] if usable else 0):
                 count, hope = _propose(scene, path[: polishing.count], first, last, trial, move, variant)
@@ -282,7 +291,7 @@ def polish(scene: Scene, polishings: Array, path: Array, trial: Array, steps: in
                     gained = True
                     if move not in (SLIDE_BACK, SLIDE_ON):
                         break
-                elif verdict == FUTILE and move not in (NUDGE, BEND, DRAPE) and not (hope and move in (LEVEL, GLIDE)):
+                elif verdict == FUTILE and move not in (NUDGE, BEND, DRAPE) and not (hope and LEVEL <= move <= GLIDE):
                     break
             if move == DROP and gained:
                 polishing.cursor = i
@@ -291,5 +300,5 @@ def polish(scene: Scene, polishings: Array, path: Array, trial: Array, steps: in
             if move == GLIDE and usable and group < MAX_GROUP and (i - 1) % group == 0:
                 move, group = LEVEL, min(2 * group, max(polishing.count - 1 - i, group + 1))
             else:
-                move, group = move + 1, group if move == LEVEL else 1
+                move, group = move + 1, group if move in (LEVEL, ALIGN) else 1
     return False

@@ -101,15 +101,17 @@ def nearest_by_sample(nodes: Array, data: Floats, a: Vector, b: Vector, reach: f
 
 @inner
 def survey(nodes: Array, data: Floats, low: Vector, high: Vector, clearance: float) -> int:
-    """What a box of space is. FREE and BLOCKED are certain."""
+    """What a box of space is. FREE and BLOCKED are certain; so is COLUMN, in a box no wider than two clearances."""
     centre = between(low, high, 0.5)
     radius = math.hypot(high[0] - low[0], high[1] - low[1]) / 2
+    narrow = max(high[0] - low[0], high[1] - low[1]) <= 2 * clearance
     state = FREE
     i = 0
     while i < len(nodes):
         node = nodes[i]
-        # Once the box is touched, only a solid that reaches its farthest corner can tell more.
-        inner_low, inner_high = (low, high) if state == FREE else (high, low)
+        # Once its kind is settled, only a solid that reaches its farthest corner can tell more.
+        unsettled = state == FREE or (state == COLUMN and narrow)
+        inner_low, inner_high = (low, high) if unsettled else (high, low)
         x, y, z = _gap(inner_low, inner_high, vector(node.low), vector(node.high))
         if x * x + y * y + z * z >= clearance * clearance:
             i += node.size
@@ -117,13 +119,13 @@ def survey(nodes: Array, data: Floats, low: Vector, high: Vector, clearance: flo
         i += 1
         for item in range(node.count):
             shape = load(data, node.kind, node.first, item)
-            if state == FREE:
+            if unsettled:
                 shape_low, shape_high = box_round(node.kind, shape)
                 x, y, z = _gap(low, high, shape_low, shape_high)
                 flat = max(math.sqrt(x * x + y * y), from_footprint(node.kind, shape, centre[0], centre[1])[0] - radius)
                 if flat * flat + z * z >= clearance * clearance:
                     continue
-                state = COLUMN if shape[7] <= low[2] and shape[8] >= high[2] else MIXED
+                state = max(state, COLUMN if shape[7] <= low[2] and shape[8] >= high[2] else MIXED)
             z = max(shape[7] - low[2], high[2] - shape[8], 0.0)
             for corner in range(4):
                 x, y = high[0] if corner & 1 else low[0], high[1] if corner & 2 else low[1]

@@ -22,7 +22,10 @@ BRANCHES = 48
 STATE = np.dtype(
     [("point", "f8", 3), ("heading", "f8", 3), ("cost", "f8"), ("parent", "i4"), ("target", "i4")], align=True
 )
-STEERING = np.dtype([("count", "i8"), ("short_step", "f8"), ("long_step", "f8"), ("last", "i8")], align=True)
+# States within `grain` steps of each other count as one.
+STEERING = np.dtype(
+    [("count", "i8"), ("short_step", "f8"), ("long_step", "f8"), ("grain", "f8"), ("last", "i8")], align=True
+)
 
 
 @inner
@@ -50,14 +53,14 @@ def _add(rules: Any, steering: Any, route: Floats, states: Array, heap: Floats, 
 
 
 @inner
-def _is_new(rules: Any, state: Any, step: float, seen: Array) -> bool:
+def _is_new(rules: Any, state: Any, step: float, grain: float, seen: Array) -> bool:
     """Note a state's place on a lattice in the hash set `seen`."""
     sector = min(rules.max_turn / 2, math.pi / 4)
     key = state.target + 1
     for value in (
-        state.point[0] / (0.7 * step),
-        state.point[1] / (0.7 * step),
-        state.point[2] / (0.7 * step * rules.max_climb),
+        state.point[0] / (grain * step),
+        state.point[1] / (grain * step),
+        state.point[2] / (grain * step * rules.max_climb),
         math.atan2(state.heading[1], state.heading[0]) / sector if rules.max_turn < math.pi else 0.0,
         state.heading[2] / sector + 0.5 if rules.max_turn < math.pi else 0.0,
         math.log2(step),
@@ -104,9 +107,11 @@ def steer(scene: Scene, steerings: Array, route: Floats, states: Array, heap: Fl
         step = steering.short_step
         if abs(aim[2]) > rules.max_climb * norm(aim):
             step = clamp(abs(aim[2]) / rules.max_climb / 3, step, steering.long_step)
-        if not _is_new(rules, state, step, seen):
+        if not _is_new(rules, state, step, steering.grain, seen):
             continue
         _add(rules, steering, route, states, heap, i, target, state.target + 1)
+        if 0 < norm(aim) < step and not route[state.target, PINNED]:  # too near for a leg, so fly through it
+            _add(rules, steering, route, states, heap, i, along(p, unit(aim), step), state.target + 1)
 
         wanted = clamp(math.atan2(aim[2], math.hypot(aim[0], aim[1])), -steepest, steepest)
         yaw, pitch = math.atan2(state.heading[1], state.heading[0]), math.asin(clamp(state.heading[2], -1.0, 1.0))

@@ -46,6 +46,7 @@ class Space:
             min_leg=limits.clearance / 2 * (1 + SPARE) * self.has_angle_limits,
             ground=0.0 if geometry.world.has_ground else -FAR,
             comfort=COMFORT * self.clearance,
+            bend_leg=COMFORT * self.clearance,
             cruise_agl=-1.0 if cruise_agl is None else cruise_agl,
             per_metre=max(self.prices[measures.LENGTH], 1e-3 * max(weights)),  # or a search has no direction
             per_rise=self.prices[measures.RISE],

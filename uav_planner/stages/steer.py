@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from uav_planner.arrays import Floats
+from uav_planner.arrays import Array, Floats
 from uav_planner.errors import NoPath
 from uav_planner.kernels.heap import EXHAUSTED, FOUND, FULL
 from uav_planner.kernels.steer import PINNED, STATE, STEERING, steer
@@ -11,6 +11,7 @@ from uav_planner.stages.route import GaveUp
 from uav_planner.stages.space import Space
 
 MAX_STATES = 1 << 23  # about 1 GB
+COARSE, FINE = 0.7, 0.25  # grains; only the fine one proves that there is no way
 
 
 def within_angle_limits(space: Space, route: Floats, budget: Budget, max_states: int = MAX_STATES) -> Floats:
@@ -21,12 +22,16 @@ def within_angle_limits(space: Space, route: Floats, budget: Budget, max_states:
     guide = np.column_stack([route, np.append(np.cumsum(legs[::-1])[::-1], 0)])
     shortest = 1.01 * space.rule("min_leg")
     long_step = max(np.abs(np.diff(route[:, 2])).sum() / space.rule("max_climb") / 40, 4 * shortest)
-    states = 1 << 14
+    states, grain = 1 << 14, COARSE
     while True:
         for short, long in ((1, long_step), (4, long_step), (1, long_step / 4), (16, long_step), (1, shortest)):
-            outcome, path = _steer(space, guide, budget, short * shortest, max(long, short * shortest), states)
+            steering = np.array([(1, short * shortest, max(long, short * shortest), grain, 0)], STEERING)
+            outcome, path = _steer(space, guide, budget, steering, states)
             if outcome == FOUND:
                 return path
+        if outcome == EXHAUSTED and grain == COARSE:
+            grain = FINE
+            continue
         if outcome == EXHAUSTED:
             raise NoPath(
                 "a way exists, but none that keeps the climb and turn limits; raise max_climb_deg or max_turn_deg, "
@@ -37,8 +42,7 @@ def within_angle_limits(space: Space, route: Floats, budget: Budget, max_states:
             raise GaveUp
 
 
-def _steer(space: Space, guide: Floats, budget: Budget, short: float, long: float, room: int) -> tuple[int, Floats]:
-    steering = np.array([(1, short, long, 0)], STEERING)
+def _steer(space: Space, guide: Floats, budget: Budget, steering: Array, room: int) -> tuple[int, Floats]:
     states, heap, seen = np.empty(room, STATE), np.empty((room, 2)), np.zeros(2 * room, np.int64)
     states[0] = (guide[0, :3], (0, 0, 0), 0, 0, 1)
     heap[:2] = (1, 0), (0, 0)

@@ -27,7 +27,7 @@ def _raster(values: ArrayLike, dtype: type, masked: object, name: str) -> Array:
     try:
         shape = np.shape(values)
         if len(shape) == 2 and 0 < math.prod(shape) <= MAX_CELLS:
-            cells = np.ascontiguousarray(values, dtype=dtype)
+            cells: Array = np.ascontiguousarray(values, dtype=dtype)
             mask = getattr(values, "mask", None)  # a masked array, as rasterio reads
             return np.where(mask, dtype(masked), cells) if isinstance(mask, np.ndarray) else cells
     except (TypeError, ValueError):
