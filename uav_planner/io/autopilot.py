@@ -46,7 +46,7 @@ def check_exportable(world: World, amsl: bool) -> Origin:
     origin = georeference(world, "an autopilot mission")
     if not world.has_ground and not amsl:
         raise InvalidInput(
-            "this world has no ground, so the height of home is uncertain; add an elevation layer, or export with --amsl"
+            "this world has no ground, so the height of home is unsure; add an elevation layer, or export with --amsl"
         )
     if amsl and world.has_ground and not world.elevation and origin.amsl == 0:
         raise InvalidInput("heights above sea level need that of the ground; set amsl in the world's origin")

@@ -10,7 +10,22 @@ from uav_planner.kernels.jit import inner
 from uav_planner.kernels.overflight import terrain_contact
 from uav_planner.kernels.solids import nearest_by_sample, nearest_solid
 from uav_planner.kernels.terrain import Terrain, height_at
-from uav_planner.kernels.vectors import UP, Vector, along, angle, between, clamp, dot, into_box, minus, norm, put, row, unit, vector
+from uav_planner.kernels.vectors import (
+    UP,
+    Vector,
+    along,
+    angle,
+    between,
+    clamp,
+    dot,
+    into_box,
+    minus,
+    norm,
+    put,
+    row,
+    unit,
+    vector,
+)
 
 ROUNDING = 1e-7  # metres or radians by which a limit may seem broken
 PROXIMITY_GAIN = 0.08  # beta, AQGTO Eq. 18

@@ -34,7 +34,7 @@ def tiles_of(cloud: Points, box: Floats) -> list[list[tuple[Hashable, Callable[[
     digests, ends = np.zeros((2, side, side), np.int64)
     order, xyz = np.empty(len(cloud.xyz), np.int32), frozen(cloud.xyz)
     sort_into_tiles(xyz, xyz.view(np.int64), size, digests, ends, order)
-    tiles = [
+    tiles: list[tuple[Hashable, Callable[[], Forest]]] = [
         ((cloud.voxel, cloud.solid_below, digest, len(rows)), lambda rows=rows: cloud_solids(cloud, xyz.take(rows, 0)))
         for digest, rows in zip(digests.ravel().tolist(), np.split(order, ends.ravel()[:-1]), strict=True)
     ]
