@@ -32,7 +32,7 @@ MISSION = AutopilotMission(
 def px4():
     address = f"127.0.0.1:{free_port()}"
     vehicle = Px4StandIn(f"udpout://{address}", HOME)
-    vehicle.home, vehicle.url = (47.40003, 8.5, 490.0), f"udpin://{address}"
+    vehicle.home, vehicle.url = (47.40001, 8.5, 490.0), f"udpin://{address}"
     yield vehicle
     vehicle.close()
 

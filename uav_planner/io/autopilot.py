@@ -113,7 +113,8 @@ def _home(planner: "Planner", start: Floats) -> Floats:
     else:
         reach = planner.limits.clearance + planner.limits.margin
         columns = (cloud.xyz[np.hypot(*(cloud.xyz[:, :2] - start[:2]).T) <= reach, 2] for cloud in world.points)
-        floor = min((heights.min() for heights in columns if len(heights)), default=math.inf)
+        under = np.concatenate([np.empty(0), *(heights[heights < start[2]] for heights in columns)])
+        floor = under.min(initial=math.inf)
     if floor < planner.extent[0, 2] - ON_GROUND:
         raise InvalidInput(
             f"the take-off would begin below the bounds; lower their min z to the ground, {floor:.2f}, "
@@ -122,7 +123,7 @@ def _home(planner: "Planner", start: Floats) -> Floats:
     if world.has_ground:
         return np.array([*start[:2], floor])
     roughness = ROUGHNESS + max((cloud.voxel or 0 for cloud in world.points), default=0)
-    for height in floor + roughness * np.linspace(0.1, 1, 10):
+    for height in floor + roughness * np.linspace(0.1, 1, 10 * bool((under <= floor + ROUGHNESS).all())):
         if height < start[2] and not planner.check(climb := np.array([[*start[:2], height], start]), margin=False):
             return np.array(climb[0])
     raise InvalidInput(

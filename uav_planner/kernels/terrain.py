@@ -114,12 +114,25 @@ def relief(terrain: Terrain, u0: float, v0: float, u1: float, v1: float, reach: 
 
 
 @inner
+def _is_whole(terrain: Terrain, u: float, v: float, radius: float) -> bool:
+    """Whether no hole within `radius` of known ground could hide a jump in height. Only a few cells are looked at."""
+    du, dv = radius / terrain.placement[0].cell[0], radius / terrain.placement[0].cell[1]
+    if not 1 <= max(du, dv) <= 4:
+        return max(du, dv) < 1
+    for j in range(math.floor(v - dv - 0.05), math.floor(v + dv + 0.05) + 1):
+        for i in range(math.floor(u - du - 0.05), math.floor(u + du + 0.05) + 1):
+            if math.isnan(patch(terrain.high, i, j)[3]):
+                return False
+    return True
+
+
+@inner
 def ground_round(terrain: Terrain, x: float, y: float, radius: float) -> Vector:
     """The ground at a place, and bounds on the lowest and highest within `radius` of it."""
     u, v = locate(terrain.placement, x, y)
     lowest, highest, steepest, unknown = relief(terrain, u, v, u, v, radius)
-    ground, cell = height_at(terrain, x, y), terrain.placement[0].cell
-    if ground == ground and (not unknown or radius < min(cell[0], cell[1])):  # it may jump across a hole
+    ground = height_at(terrain, x, y)
+    if ground == ground and (not unknown or _is_whole(terrain, u, v, radius)):
         return ground, max(lowest, ground - steepest * radius), min(highest, ground + steepest * radius)
     return ground, lowest, highest
 

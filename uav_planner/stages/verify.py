@@ -95,6 +95,7 @@ class Verifier:
         excused[:, HIGHEST] = np.minimum(excused[:, HIGHEST], self.limits.margin * (not landing))
         excused[:, BOUNDS] = np.minimum(excused[:, BOUNDS], self.limits.margin + SUNKEN * rising)
         excused[:, GROUND] = np.minimum(excused[:, GROUND], self.clearance + SUNKEN + self._slack(starts))
+        excused[np.isnan(self.geometry.world.ground(starts)), GROUND] = 0  # unknown ground is a solid
         excused[~rising, LOWEST] = np.minimum(excused[~rising, LOWEST], self.limits.margin)
         # Only a short way can be an escape: along a longer one, the ground could come close again.
         lengths = np.linalg.norm(ends - starts, axis=1) * ~rising

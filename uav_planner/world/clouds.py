@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Hashable
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -34,8 +35,12 @@ def tiles_of(cloud: Points, box: Floats) -> list[list[tuple[Hashable, Callable[[
     digests, ends = np.zeros((2, side, side), np.int64)
     order, xyz = np.empty(len(cloud.xyz), np.int32), frozen(cloud.xyz)
     sort_into_tiles(xyz, xyz.view(np.int64), size, digests, ends, order)
+
+    def solids(rows: Array) -> Forest:
+        return cloud_solids(cloud, xyz.take(rows, 0))
+
     tiles: list[tuple[Hashable, Callable[[], Forest]]] = [
-        ((cloud.voxel, cloud.solid_below, digest, len(rows)), lambda rows=rows: cloud_solids(cloud, xyz.take(rows, 0)))
+        ((cloud.voxel, cloud.solid_below, digest, len(rows)), partial(solids, rows))
         for digest, rows in zip(digests.ravel().tolist(), np.split(order, ends.ravel()[:-1]), strict=True)
     ]
     return [tiles[first : first + side] for first in range(0, len(tiles), side)]
