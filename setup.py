@@ -39,5 +39,5 @@ setup(
         "shapely>=2.1",
     ],
     extras_require=extras,
-    entry_points={"console_scripts": ["uav-planner = uav_planner.cli:main"]},
+    entry_points={"console_scripts": ["uav-planner = uav_planner.cli:process"]},
 )

@@ -4,6 +4,7 @@ of: work, peer, our time, the peer's, target, remarks, and whether the target is
 
 import dataclasses
 import math
+import os
 import sys
 import tempfile
 from pathlib import Path
@@ -167,5 +168,6 @@ def process(args):
     with tempfile.TemporaryDirectory() as folder:
         ours = [Path(sys.executable).with_name("uav-planner"), "plan", write_example("orchard", folder)]
         theirs = [sys.executable, "-c", "import numba, scipy.ndimage"]
-        times = [[process_ms(command) for command in (ours, theirs)] for _ in range(args.seeds + 1)][1:]
+        cached = os.environ | {"PYTHONDONTWRITEBYTECODE": ""}  # pip gave the peer its bytecode, but not a checkout
+        times = [[process_ms(command, env=cached) for command in (ours, theirs)] for _ in range(args.seeds + 1)][1:]
     yield row("`uav-planner plan`, orchard, whole process", "importing numba, scipy.ndimage", *np.transpose(times), 0.5)

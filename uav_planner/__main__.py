@@ -2,7 +2,7 @@
 
 import sys
 
-from uav_planner.cli import main
+from uav_planner.cli import process
 
 if __name__ == "__main__":
-    sys.exit(main())
+    sys.exit(process())

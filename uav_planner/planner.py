@@ -5,7 +5,6 @@ import itertools
 import logging
 import math
 import threading
-import time
 from collections.abc import Callable, Iterable
 
 import numpy as np
@@ -14,7 +13,7 @@ from numpy.typing import ArrayLike
 from uav_planner.arrays import Floats, number, require_type, table, unknown_name
 from uav_planner.errors import InvalidInput
 from uav_planner.kernels.gauge import LOWEST
-from uav_planner.kernels.jit import COMPLETE
+from uav_planner.kernels.jit import COMPLETE, clock
 from uav_planner.kernels.vectors import FAR
 from uav_planner.limits import Limits, Place, as_stop
 from uav_planner.objectives import Objective, weights_of
@@ -43,13 +42,13 @@ class Planner:
         require_type(limits, Limits, "limits", optional=True)
         require_type(previous, Planner, "previous", optional=True)
         warm_up(everything=False)
-        began = time.perf_counter()
+        began = clock()
         self.world, self.limits = world, limits or Limits()
         lender = previous.geometry if previous else None
         self.geometry: Geometry = Geometry(world, self.limits.clearance + self.limits.margin, lender)
         self._verifier = Verifier(self.geometry, self.limits)
         self.extent = self.geometry.extent
-        self.prepare_ms = (time.perf_counter() - began) * 1000
+        self.prepare_ms = (clock() - began) * 1000
 
     def with_limits(self, limits: Limits) -> "Planner":
         return Planner(self.world, limits, previous=self)

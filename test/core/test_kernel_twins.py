@@ -10,7 +10,7 @@ from scipy.spatial import cKDTree
 from support.oracle import Oracle
 
 from uav_planner import Boxes, Elevation, Lattice, Limits, Occupancy, Planner, Points, World, Zone
-from uav_planner.kernels.rasters import cover_with_rectangles
+from uav_planner.kernels.rasters import cover_with_rectangles, digest_tiles
 
 LIMITS = Limits(0.5, max_agl=math.inf)
 HIGH = 1000.0  # solids float here, so that the ground is never the nearest
@@ -96,10 +96,12 @@ def test_height_above_terrain_and_distance_from_it(roughness):
 def test_rectangles_cover_each_blocked_cell_once_and_no_other(shape, share):
     coarse = np.random.default_rng(3).random(shape) < share
     for blocked in (coarse, coarse.repeat(5, 0).repeat(3, 1)):
-        rectangles, covered = np.empty((blocked.size, 4), np.int32), np.zeros(blocked.shape, int)
+        covered, (digest, count) = np.zeros(blocked.shape, int), np.zeros((2, 1, 1), np.int64)
         padded = np.pad(blocked, ((0, 0), (0, -blocked.shape[1] % 32)))
         words = np.packbits(padded, axis=1, bitorder="little").view("<u4")
-        count = cover_with_rectangles(words, np.empty(blocked.shape[1], np.int64), rectangles)
-        for col, row, end_col, end_row in rectangles[:count]:
+        digest_tiles(words, 100, digest, count)
+        rectangles = np.empty((count.item(), 4))
+        cover_with_rectangles(words, np.empty(blocked.shape[1], np.int64), 0, 0, rectangles)
+        for col, row, end_col, end_row in rectangles.astype(int):
             covered[row:end_row, col:end_col] += 1
         assert np.array_equal(covered, blocked)

@@ -49,10 +49,7 @@ def test_a_seed_always_gives_the_same_valid_path(planner, name):
 
 @every_planner
 def test_the_time_limit_gives_a_timeout_or_the_best_valid_path_so_far(planner, name, monkeypatch):
-    class Clock:  # a second passes at each look
-        perf_counter = itertools.count().__next__
-
-    monkeypatch.setattr(budget, "time", Clock)
+    monkeypatch.setattr(budget, "clock", itertools.count().__next__)  # a second passes at each look
     with pytest.raises(Timeout, match="time_limit"):
         planner.plan(START, GOAL, planner=name, time_limit=0)
     whole = planner.plan(START, GOAL, planner=name, time_limit=1e9).timing_ms

@@ -1,6 +1,7 @@
 """The `uav-planner` command. Each command imports what it needs when it runs, so that the process starts fast."""
 
 import argparse
+import gc
 import os
 import sys
 from collections.abc import Sequence
@@ -13,6 +14,14 @@ from uav_planner.cli.answer import INTERRUPTED, Answer, failure
 from uav_planner.errors import Cancelled, InvalidInput, PlanningError
 
 BROKEN_PIPE = 141  # what a shell reports for SIGPIPE
+
+
+def process() -> int:
+    """`main`, for a process that does nothing else. Searching numba's objects for garbage would take a fifth of it."""
+    gc.set_threshold(1_000_000)
+    code = main()
+    gc.freeze()
+    return code
 
 
 def main(argv: Sequence[str] | None = None) -> int:

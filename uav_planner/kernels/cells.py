@@ -138,7 +138,8 @@ def examine(scene: Scene, search: Any, cells: Array, i: int) -> bool:
     middle = between(vector(cell.low), vector(cell.high), 0.5)
     behind = norm(minus((middle[0], middle[1], start[2]), start))
     ahead = norm(minus((middle[0], middle[1], goal[2]), goal))
-    if size(cell) > max((behind + ahead + abs(goal[2] - start[2])) / search.divisions, scene.rules[0].clearance / 2):
+    divisions = search.divisions / (2 if search.thorough and cell.state == MIXED else 1)  # in 3D, boxes are many more
+    if size(cell) > max((behind + ahead + abs(goal[2] - start[2])) / divisions, scene.rules[0].clearance / 2):
         return True
     _find_point(scene, cell, start[2] + (goal[2] - start[2]) * behind / (behind + ahead + 1e-9))
     return False

@@ -7,6 +7,8 @@ cache folder is therefore named after a hash of every kernel source.
 import hashlib
 import os
 import sys
+import threading
+import time
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, TypeVar, cast
@@ -44,14 +46,37 @@ COMPLETE = CACHE and CACHE / _digest(
 _OPTIONS: dict[str, Any] = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
 
 
+class _Loading(threading.local):
+    seconds = 0.0
+
+
+_loading = _Loading()
+
+
+def clock() -> float:
+    """Seconds, less those in which this thread loaded kernels: a process's first query has its whole time limit."""
+    return time.perf_counter() - _loading.seconds
+
+
 def kernel(function: Function) -> Function:
     """Compile a function that Python calls. It is cached on disk."""
     setting = numba.config.CACHE_DIR  # type: ignore[attr-defined]
     numba.config.CACHE_DIR = str(CACHE)  # type: ignore[attr-defined]
     try:
-        return cast(Function, numba.njit(cache=CACHE is not None, **_OPTIONS)(function))
+        compiled: Any = numba.njit(cache=CACHE is not None, **_OPTIONS)(function)
     finally:
         numba.config.CACHE_DIR = setting  # type: ignore[attr-defined]
+    load = compiled.compile
+
+    def load_off_the_clock(signature: Any) -> Any:
+        began, before = time.perf_counter(), _loading.seconds
+        try:
+            return load(signature)
+        finally:
+            _loading.seconds = before + time.perf_counter() - began
+
+    compiled.compile = load_off_the_clock
+    return cast(Function, compiled)
 
 
 def inner(function: Function) -> Function:

@@ -160,16 +160,19 @@ def _straighten(rules: Any, old: Array, trial: Array, move: int, scale: float) -
     last = len(old) - 1
     total = flown = 0.0
     sideways = unit((old[last].at[1] - old[0].at[1], old[0].at[0] - old[last].at[0], 0.0))
-    for k in range(last):
-        total += norm(minus(vector(old[k + 1].at), vector(old[k].at)))
+    ahead = moment = passed_moment = ZERO  # the forces, and their moments about the start
+    for k in range(1, last + 1):
+        total += norm(minus(vector(old[k].at), vector(old[k - 1].at)))
+        if k < last:
+            ahead, moment = along(ahead, _force(old, k), 1.0), along(moment, _force(old, k), total)
     for k in range(1, last):
         p = vector(old[k].at)
         flown += norm(minus(p, vector(old[k - 1].at)))
-        pull, there = minus(between(vector(old[0].at), vector(old[last].at), flown / total), p), 0.0
-        for m in range(1, last if rules.per_exposure + rules.per_stray > 0 else 1):
-            there += norm(minus(vector(old[m].at), vector(old[m - 1].at)))
-            give = min(flown, there) * (total - max(flown, there)) / total / rules.per_metre
-            pull = along(pull, _force(old, m), give)
+        ahead, passed_moment = along(ahead, _force(old, k), -1.0), along(passed_moment, _force(old, k), flown)
+        sag = along(along(passed_moment, moment, -flown / total), ahead, flown)
+        pull = along(
+            minus(between(vector(old[0].at), vector(old[last].at), flown / total), p), sag, 1 / rules.per_metre
+        )
         if old[k - 1].soft + old[k].soft > 0:  # the forces are only known nearby
             pull = along(ZERO, pull, min(1.0, rules.comfort / 2 / (norm(pull) + 1e-30)))
         if move == GLIDE:

@@ -9,7 +9,7 @@ from uav_planner.arrays import Array, Floats
 from uav_planner.kernels.jit import inner, kernel
 from uav_planner.kernels.vectors import mixed
 
-TILE = 32  # cells, and bits in a word; no rectangle is longer, so that their bounding boxes stay compact
+WORD = 32  # cells, and bits in a word; no rectangle is longer, so that their bounding boxes stay compact
 
 
 @inner
@@ -23,35 +23,67 @@ def _bit_length(bits: Any) -> int:
     return math.frexp(float(bits))[1]
 
 
-@kernel
-def cover_with_rectangles(words: Array, open_at: Array, rectangles: Array) -> int:
-    """Write (col, row, end col, end row) of rectangles that cover exactly the set bits, and return how many.
+@inner
+def _next_run(bits: Any, other: Any) -> tuple[Any, Any]:
+    """The lowest run in `bits` that the row `other` does not have just so, or 0; and the bits above it."""
+    while bits:
+        run = _first_run(bits)
+        bits ^= run
+        if other & (run | run << 1 | run >> 1) != run:
+            return run, bits
+    return bits, bits
 
-    `words` is a grid, packed TILE cells to a word. `open_at` is an integer of scratch for each bit of a row.
-    Rectangles for which there is no room are only counted.
+
+@inner
+def _with_row_before(words: Array, row: int, word: int) -> tuple[Any, Any]:
+    return np.int64(words[row, word]), np.int64(words[row - 1, word] if row % WORD else 0)
+
+
+@kernel
+def digest_tiles(words: Array, span: int, digests: Array, counts: Array) -> None:
+    """Hash each square of `span` words a side, and count the rectangles that cover it. Both arrays start at 0.
+
+    `words` is a grid, packed WORD cells to a word.
+    """
+    for row in range(len(words)):
+        down = row // (span * WORD)
+        for word in range(words.shape[1]):
+            now, before = _with_row_before(words, row, word)
+            if now != before:
+                across = word // span
+                digests[down, across] += mixed(mixed(row * words.shape[1] + word) + now)
+                run, now = _next_run(now, before)
+                while run:
+                    counts[down, across] += 1
+                    run, now = _next_run(now, before)
+
+
+@kernel
+def cover_with_rectangles(words: Array, open_at: Array, left: int, bottom: int, rectangles: Floats) -> None:
+    """Write (col, row, end col, end row) of rectangles that cover exactly the set bits of a tile.
+
+    `open_at` is an integer of scratch for each bit of a row. The tile begins at column `left` and row `bottom`.
     """
     count = 0
     for row in range(len(words)):
         for word in range(words.shape[1]):
-            now, before = np.int64(words[row, word]), np.int64(words[row - 1, word] if row % TILE else 0)
+            now, before = _with_row_before(words, row, word)
             if now == before:
                 continue
-            for opening, bits, other in ((False, before, now), (True, now, before)):
-                while bits:
-                    run = _first_run(bits)
-                    bits ^= run
-                    if other & (run | run << 1 | run >> 1) == run:  # the same run in both rows
-                        continue
-                    col = word * TILE + _bit_length(run & -run) - 1
-                    if opening:
-                        open_at[col], count = count, count + 1
-                    i = open_at[col]
-                    if i < len(rectangles) and opening:
-                        rectangles[i, 0], rectangles[i, 1], rectangles[i, 2] = col, row, word * TILE + _bit_length(run)
-                        rectangles[i, 3] = min(row - row % TILE + TILE, len(words))
-                    elif i < len(rectangles):
-                        rectangles[i, 3] = row
-    return count
+            run, rest = _next_run(before, now)
+            while run:
+                rectangles[open_at[word * WORD + _bit_length(run & -run) - 1], 3] = bottom + row
+                run, rest = _next_run(rest, now)
+            run, rest = _next_run(now, before)
+            while run:
+                col = word * WORD + _bit_length(run & -run) - 1
+                rectangles[count, 0], rectangles[count, 2] = left + col, left + word * WORD + _bit_length(run)
+                rectangles[count, 1], rectangles[count, 3] = (
+                    bottom + row,
+                    bottom + min(row - row % WORD + WORD, len(words)),
+                )
+                open_at[col], count = count, count + 1
+                run, rest = _next_run(rest, before)
 
 
 @kernel

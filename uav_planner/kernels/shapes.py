@@ -24,10 +24,9 @@ PRECISION = 1e-8  # metres
 @inner
 def load(data: Floats, kind: int, first: int, item: int) -> Shape:
     """Shape number `item` of those of one kind that begin at `data[first]`."""
+    i = max(first + (3 if kind <= POST else 9) * item, 0)  # which spares each number the test for a negative index
     if kind <= POST:
-        i = first + 3 * item
         return data[i], data[i + 1], 1.0, 0.0, 0.0, 0.0, 0.0, -FAR if kind == POST else data[i + 2], data[i + 2]
-    i = first + 9 * item
     return (
         data[i], data[i + 1], data[i + 2], data[i + 3], data[i + 4], data[i + 5], data[i + 6], data[i + 7], data[i + 8]
     )  # fmt: skip

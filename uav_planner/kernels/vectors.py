@@ -51,7 +51,12 @@ def unit(a: Vector) -> Vector:
 
 @inner
 def angle(a: Vector, b: Vector) -> float:
-    return math.atan2(norm(cross(a, b)), dot(a, b))
+    sine, cosine = norm(cross(a, b)), dot(a, b)
+    if not sine < 0.2 * cosine:
+        return math.atan2(sine, cosine)
+    t = sine / cosine  # most turns are slight, and this series is exact to 1e-12 and far quicker
+    s = t * t
+    return t * (1 - s * (1 / 3 - s * (1 / 5 - s * (1 / 7 - s * (1 / 9 - s * (1 / 11 - s * (1 / 13 - s / 15)))))))
 
 
 @inner

@@ -11,9 +11,11 @@ from uav_planner.arrays import Floats
 from uav_planner.optimizers import Optimizer
 from uav_planner.stages.budget import Budget
 from uav_planner.stages.path_problem import PathProblem
+from uav_planner.stages.reuse import disturbed
 from uav_planner.stages.space import Space
 
 WINDOW = 30  # waypoints
+Window = tuple[int, int, list[Floats]]  # its first and last waypoint, and other ways between them
 
 
 @dataclass(frozen=True)
@@ -43,11 +45,13 @@ def optimize(
     budget: Budget,
     memory: Mapping[str, Any],
     effort: Effort,
+    settled: Floats | None = None,
 ) -> Optimized:
-    """`routes` are valid, and the first is the cheapest."""
+    """`routes` are valid, and the first is the cheapest. If it only mends `settled`, the work goes into the mend."""
     result = Optimized(routes[0], memory)
     cost = first_cost = space.cost(routes[0])
-    for first, last, rivals in _windows(space, routes, effort.windows):
+    windows = _windows(space, routes, effort.windows) if settled is None else _last_mend(routes[0], settled)
+    for first, last, rivals in windows:
         if budget.spent():
             break
         path = result.path
@@ -75,7 +79,7 @@ def optimize(
     return result
 
 
-def _windows(space: Space, routes: list[Floats], count: int) -> list[tuple[int, int, list[Floats]]]:
+def _windows(space: Space, routes: list[Floats], count: int) -> list[Window]:
     """The stretches with the most to gain, last first, each with the other routes' ways between the same pins."""
     pins = [np.flatnonzero(route[:, 3]) for route in routes]
     windows = []
@@ -86,13 +90,22 @@ def _windows(space: Space, routes: list[Floats], count: int) -> list[tuple[int, 
         rivals = [rival for rival in rivals if len(cuts) == 2 and len(rival) <= 1.5 * WINDOW]
         windows += [(cuts[i], cuts[i + 1], rivals) for i in range(len(cuts) - 1)]
 
-    def slack(window: tuple[int, int, list[Floats]]) -> float:
+    def slack(window: Window) -> float:
         stretch = routes[0][window[0] : window[1] + 1]
         return space.cost(stretch) - space.least_cost(stretch[[0, -1]])
 
     if len(windows) > count:
         windows = sorted(windows, key=slack)[-count:]
     return sorted(windows, key=lambda window: -window[0])
+
+
+def _last_mend(path: Floats, settled: Floats) -> list[Window]:
+    """The last run of disturbed waypoints between two pins; the first leg if there is none."""
+    loose = disturbed(path, settled)
+    last = first = max(np.flatnonzero(loose).max(initial=0), 1)
+    while first == last or (loose[first - 1] and not path[first, 3] and last - first < WINDOW):
+        first -= 1
+    return [(first, last, [])]
 
 
 def _problem(space: Space, ways: list[Floats]) -> PathProblem:

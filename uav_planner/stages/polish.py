@@ -5,6 +5,7 @@ import numpy as np
 from uav_planner.arrays import Floats
 from uav_planner.kernels import polish as kernel
 from uav_planner.stages.budget import Budget
+from uav_planner.stages.reuse import disturbed
 from uav_planner.stages.space import Space
 
 ROUGH, FINE = 2e-3, 4e-4  # a move must gain this share of an average leg's cost
@@ -22,9 +23,7 @@ def polish(
     waypoints["at"][:count], waypoints["pinned"][:count] = path[:, :3], path[:, 3]
     waypoints["step"], waypoints["restless"] = space.rule("comfort") / 4, True
     if settled is not None:
-        old = {tuple(waypoint) for waypoint in settled[:, :3].tolist()}
-        new = np.array([tuple(waypoint) not in old for waypoint in path[:, :3].tolist()])
-        waypoints["restless"][:count] = np.convolve(new, (1, 1, 1))[1:-1]
+        waypoints["restless"][:count] = disturbed(path, settled)
     scale = space.rule("per_metre") * np.linalg.norm(np.diff(path[:, :3], axis=0), axis=1).sum() / max(count - 1, 10)
     worthwhile = max(precision * scale, 1e-9)
     polishing = np.array([(count, 1 - count, 0, worthwhile, worthwhile if precision >= ROUGH else 0)], kernel.POLISHING)

@@ -25,7 +25,7 @@ from uav_planner.stages.verify import Verifier
 
 WIDER = (2.0, 3.2)  # clearances kept by the extra routes that seed an optimizer
 MENDED = 1.02  # an earlier path that needs no more of a detour than this is not planned anew
-MENDING = Effort(size=8, generations=8, patience=1, windows=1)
+MENDING = Effort(size=8, generations=8, patience=1)
 
 
 class Query:
@@ -58,7 +58,7 @@ class Query:
         optimized = Optimized(found.path, memory)
         if optimizer and not optimal:
             effort = effort or (Effort() if self.settled is None else MENDING)
-            optimized = optimize(space, routes, optimizer, rng, budget, memory, effort)
+            optimized = optimize(space, routes, optimizer, rng, budget, memory, effort, self.settled)
             if optimized.path is not routes[0]:
                 found.add(polish(space, optimized.path, budget, ROUGH, routes[0]))
         self._end_stage("optimize")
@@ -76,7 +76,11 @@ class Query:
             convergence=tuple(self.stages["route"] - gain for gain in optimized.gains),
             alternatives=alternatives,
             guide=np.vstack(optimized.guides[::-1]) if optimized.guides else None,
-            memory={**optimized.memory, "swarm": [found.path, *routes[1:]], "prices": space.prices},
+            memory={
+                **optimized.memory,
+                "swarm": [found.path, *(routes[1:] or memory.get("swarm", ())[1:])],
+                "prices": space.prices,
+            },
             timing_ms={
                 "first_path": found.first_ms,
                 "plan": total,
@@ -110,20 +114,22 @@ class Query:
     def _earlier_routes(self, memory: Mapping[str, Any]) -> list[tuple[float, Floats]]:
         """The previous plan's path, mended where it is now blocked, and those of its swarm that are still valid."""
         space = self.space
-        swarm = [rejoined(self.unsteered, path, self.pins) for path in memory.get("swarm", ())]
-        if not swarm or swarm[0] is None:
+        swarm = (rejoined(self.unsteered, path, self.pins) for path in memory.get("swarm", ())[:4])
+        if (earlier := next(swarm, None)) is None:
             return []
         if np.array_equal(memory["prices"], space.prices):
             self.settled = memory["swarm"][0]
         try:
-            mended = connect(self.unsteered, swarm[0], self.budget, HASTY._replace(max_cells=20_000))
+            mended = connect(self.unsteered, earlier, self.budget, HASTY._replace(max_cells=20_000))
             routes = [self._taut(mended, 1 << 14)]
         except (GaveUp, NoPath):  # the old way is cut off, which says nothing of others
             self.settled = None
             return []
-        if space.least_cost(routes[0][1]) > MENDED * space.least_cost(swarm[0]):
+        if space.least_cost(routes[0][1]) > MENDED * space.least_cost(earlier):
             self.settled = None
-        return routes + [(self.found.add(path), path) for path in swarm[1:4] if path is not None and space.allows(path)]
+        if self.settled is not None:  # the others were dearer, and still are
+            return routes
+        return routes + [(self.found.add(path), path) for path in swarm if path is not None and space.allows(path)]
 
     def _taut(self, route: Floats, max_states: int = MAX_STATES) -> tuple[float, Floats]:
         """Make a route keep the angle limits and pull it taut. Return it with its cost."""

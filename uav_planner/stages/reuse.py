@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from uav_planner.arrays import Floats
+from uav_planner.arrays import Array, Floats
 from uav_planner.stages.space import Space
 
 
@@ -12,7 +12,7 @@ def rejoined(space: Space, path: Floats, pins: Floats) -> Floats | None:
     None unless the path ends with the other pins.
     """
     old_pins = np.flatnonzero(path[:, 3])[-len(pins) :]
-    if len(pins) < 2 or len(old_pins) < len(pins) or not np.allclose(path[old_pins[1:]], pins[1:], rtol=0, atol=1e-3):
+    if len(pins) < 2 or len(old_pins) < len(pins) or abs(path[old_pins[1:]] - pins[1:]).max() > 1e-3:
         return None
     section = path[old_pins[0] : old_pins[1] + 1, :3]
     legs, offsets = np.diff(section, axis=0), pins[0, :3] - section[:-1]
@@ -22,3 +22,10 @@ def rejoined(space: Space, path: Floats, pins: Floats) -> Floats | None:
     rest[rest[:, 3] > 0] = pins
     kept: Floats = rest[(rest[:, 3] > 0) | space.legs_clear(rest, rest)]
     return kept
+
+
+def disturbed(path: Floats, settled: Floats) -> Array:
+    """Whether each waypoint, or a neighbour of it, is not one of `settled`."""
+    old = {tuple(waypoint) for waypoint in settled[:, :3].tolist()}
+    new = [tuple(waypoint) not in old for waypoint in path[:, :3].tolist()]
+    return np.convolve(new, (1, 1, 1))[1:-1] > 0

@@ -12,7 +12,7 @@ from uav_planner.errors import InvalidInput
 from uav_planner.kernels.rasters import box_of_points, lowest_in_cells, points_in_mask, sort_into_tiles
 from uav_planner.kernels.shapes import POINT, POST, PRISM
 from uav_planner.kernels.vectors import FAR
-from uav_planner.world.forest import Forest, plant, upright_prisms
+from uav_planner.world.forest import Forest, Tiles, plant, upright_prisms
 from uav_planner.world.layers import Points
 
 TILES = 8  # each way; a power of two
@@ -25,11 +25,8 @@ def box_of(xyz: Floats) -> Floats:
     return box
 
 
-def tiles_of(cloud: Points, box: Floats) -> list[list[tuple[Hashable, Callable[[], Forest]]]]:
-    """Rows of tiles, each as a key for its points and a way to make its solids.
-
-    A map that arrives anew with a few points changed has the same keys for all other tiles.
-    """
+def tiles_of(cloud: Points, box: Floats) -> Tiles:
+    """A map that arrives anew with a few points changed has the same keys for all other tiles."""
     side = TILES if len(cloud.xyz) > 50_000 else 1
     size = 2.0 ** math.ceil(math.log2(max((box[1] - box[0])[:2].max(), 1.0) / (side - 0.999)))
     digests, ends = np.zeros((2, side, side), np.int64)

@@ -1,6 +1,6 @@
 """Bounding-volume trees over convex shapes; see kernels.shapes for their rows."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Hashable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -15,6 +15,7 @@ class Forest(NamedTuple):
     data: Floats
 
 
+Tiles = list[list[tuple[Hashable, Callable[[], Forest]]]]  # rows of: a key for a tile's contents, and its maker
 EMPTY = Forest(np.empty(0, NODE), np.empty(0))
 
 
@@ -34,14 +35,18 @@ def plant(shapes: Floats, kind: int, crowded: bool = False) -> Forest:
     return Forest(nodes, data)
 
 
+def _in_a_row(nodes: Sequence[Array]) -> Array:
+    return np.concatenate([some.view(np.uint8) for some in nodes]).view(NODE)  # bytes copy faster than records
+
+
 def join(forests: Sequence[Forest]) -> Forest:
     forests = [forest for forest in forests if len(forest.nodes)]
     if len(forests) < 2:
         return forests[0] if forests else EMPTY
-    nodes = np.concatenate([forest.nodes.view(np.uint8) for forest in forests]).view(NODE)  # bytes copy faster
-    first_node = first_number = 0
+    nodes = _in_a_row([forest.nodes for forest in forests])
+    firsts, first_node, first_number = nodes["first"], 0, 0
     for forest in forests:
-        nodes["first"][first_node : first_node + len(forest.nodes)] += first_number
+        firsts[first_node : first_node + len(forest.nodes)] += first_number
         first_node, first_number = first_node + len(forest.nodes), first_number + len(forest.data)
     return Forest(nodes, np.concatenate([forest.data for forest in forests]))
 
@@ -51,7 +56,7 @@ def grouped(trees: Sequence[Forest]) -> list[Forest]:
     trees = [tree for tree in trees if len(tree.nodes)]
     if len(trees) < 2:
         return trees
-    roots, parent = np.concatenate([tree.nodes[:1] for tree in trees]), np.zeros(1, NODE)
+    roots, parent = _in_a_row([tree.nodes[:1] for tree in trees]), np.zeros(1, NODE)
     parent["low"], parent["high"], parent["size"] = roots["low"].min(0), roots["high"].max(0), 1 + roots["size"].sum()
     return [Forest(parent, EMPTY.data), *trees]
 

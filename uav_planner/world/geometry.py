@@ -12,8 +12,8 @@ from uav_planner.arrays import Floats
 from uav_planner.errors import InvalidInput
 from uav_planner.kernels.terrain import Terrain
 from uav_planner.kernels.vectors import FAR
-from uav_planner.world import clouds, solids
-from uav_planner.world.forest import Forest, grouped, join
+from uav_planner.world import clouds, grids, solids
+from uav_planner.world.forest import Forest, Tiles, grouped, join
 from uav_planner.world.layers import Elevation, Occupancy, Points
 from uav_planner.world.terrain import ground_round, terrain_of
 from uav_planner.world.warp import fit_warp
@@ -57,20 +57,20 @@ class Geometry:
         world, clearance = self.world, self.clearance
         ground = (world.elevation, None if world.has_ground else (world.points, clearance))
         makers: dict[Hashable, Callable[[], Forest]] = {}
-        for grid in world.occupancy:
-            key: Hashable = (grid, ground, clearance) if grid.height < math.inf else grid
-            makers[key] = partial(solids.occupancy_solids, grid, self._ground_range, clearance)
         for cloud, floor in zip((cloud for cloud in world.points if cloud.solid_below), self._floors, strict=True):
             makers[cloud, clearance] = floor.solids
         for boxes in world.boxes:
             makers[boxes] = partial(solids.box_solids, boxes)
         if len(world.cylinders):
-            key = (world.cylinders.tobytes(), ground)
-            makers[key] = partial(solids.cylinder_solids, world.cylinders, self._ground_range)
+            makers[world.cylinders.tobytes(), ground] = partial(
+                solids.cylinder_solids, world.cylinders, self._ground_range
+            )
         if world.zones:
             known = self._ground_range if world.has_ground else None
             makers[world.zones, ground, clearance] = partial(solids.zone_solids, world.zones, known, clearance)
         parts = {key: [self._piece(("solids", key), make)] for key, make in makers.items()}
+        for grid in world.occupancy:
+            parts[grid, ground, clearance] = self._tiled(grids.tiles_of(grid, self._ground_range, ground, clearance))
         for cloud, box in zip(world.points, self._boxes, strict=True):
             parts[cloud] = self._cloud_trees(cloud, box, near)
         return parts
@@ -79,7 +79,9 @@ class Geometry:
         if near is not None:
             reach = self.clearance + 2 * (cloud.voxel or 0)
             return [clouds.cloud_solids(cloud, clouds.near_path(cloud.xyz, near, reach))]
-        rows = self._piece(("tiles", cloud), partial(clouds.tiles_of, cloud, box))
+        return self._tiled(self._piece(("tiles", cloud), partial(clouds.tiles_of, cloud, box)))
+
+    def _tiled(self, rows: Tiles) -> list[Forest]:
         return [tree for row in rows for tree in grouped([self._piece(*tile) for tile in row])]
 
     def _ground_range(self, xy: Floats, radius: Floats | float) -> Floats:

@@ -1,4 +1,4 @@
-"""Turns occupancy grids, cylinders, boxes and zones into solids."""
+"""Turns cylinders, boxes and zones into solids."""
 
 import math
 from collections.abc import Callable, Sequence
@@ -8,63 +8,17 @@ import numpy as np
 
 from uav_planner.arrays import Floats
 from uav_planner.errors import InvalidInput
-from uav_planner.kernels.rasters import TILE, cover_with_rectangles
 from uav_planner.kernels.shapes import PRISM, TRIANGLE
 from uav_planner.kernels.vectors import FAR
 from uav_planner.world.forest import Forest, join, plant, prisms, upright_prisms
-from uav_planner.world.layers import Agl, Boxes, Occupancy, Zone
+from uav_planner.world.layers import Agl, Boxes, Zone
 
 # For (n, 2) places and radii: rows of the ground there, and the lowest and highest that it may be within the radius.
 GroundRange = Callable[[Floats, Floats | float], Floats]
 
-MAX_RECTANGLES = 8_000_000
 OUTSIDE = 1e3  # metres; the thickness of what surrounds a keep-in zone, whose box also limits the extent
 STEP = 0.1  # clearances; what follows the terrain is cut into pieces over which the ground varies this little,
 MAX_PIECES = 200_000  # or else into this many
-
-
-def occupancy_solids(layer: Occupancy, ground: GroundRange, clearance: float) -> Forest:
-    rows, cols = layer.blocked.shape
-    words = np.zeros((rows, -(-cols // TILE)), "<u4")
-    words.view(np.uint8)[:, : -(-cols // 8)] = np.packbits(layer.blocked, axis=1, bitorder="little")
-    scratch = np.empty(cols, np.int64)
-    count, room = 1 << 16, 0
-    while count > room:
-        if count > MAX_RECTANGLES:
-            raise InvalidInput(
-                f"the occupancy map has {count:,} separate patches; remove its noise or coarsen it, "
-                f"to {MAX_RECTANGLES:,} or fewer"
-            )
-        cells, room = np.empty((count, 4), np.int32), count
-        count = cover_with_rectangles(words, scratch, cells)
-
-    def placed(corners: Floats) -> tuple[Floats, Floats]:
-        middle = (corners[:, :2] + corners[:, 2:]) / 2
-        centres = np.column_stack(layer.lattice(middle[:, 0], middle[:, 1]))
-        return centres, (corners[:, 2:] - middle) * layer.lattice.resolution
-
-    def discs(corners: Floats) -> tuple[Floats, Floats]:
-        centres, half_sizes = placed(corners)
-        return centres, np.hypot(*half_sizes.T)
-
-    def columns(corners: Floats, height: float) -> Forest:
-        centres, half_sizes = placed(
-            corners if height == math.inf else _cut_up(corners, discs, _halves, ground, clearance)
-        )
-        top: Floats | float = FAR
-        if height < math.inf:  # as high above the ground under a vehicle beside it, too
-            top = np.clip(ground(centres, np.hypot(*half_sizes.T) + clearance)[:, 2] + height, -FAR / 2, FAR)
-        return plant(prisms(centres, half_sizes, -FAR, top, layer.lattice.yaw), PRISM)
-
-    wide = rows + cols
-    beyond = [
-        [-wide, -wide, 0, 2 * wide],
-        [cols, -wide, 2 * wide, 2 * wide],
-        [0, -wide, cols, 0],
-        [0, rows, cols, 2 * wide],
-    ]
-    edges = [columns(np.array(beyond, float), math.inf)] if layer.bounded else []
-    return join([columns(cells[:count].astype(float), layer.height), *edges])
 
 
 def cylinder_solids(cylinders: Floats, ground: GroundRange) -> Forest:
@@ -103,7 +57,7 @@ def _zone_triangles(zone: Zone, ground: GroundRange | None, clearance: float) ->
     lowest = highest = np.zeros(len(inside))
     if ground is not None:
         if any(isinstance(level, Agl) for level in levels):
-            inside = _cut_up(inside, _discs_round, _half_triangles, ground, clearance)
+            inside = cut_up(inside, _discs_round, _half_triangles, ground, clearance)
         _, lowest, highest = ground(*_discs_round(inside)).T
         if zone.ceiling.metres <= 0 if isinstance(zone.ceiling, Agl) else _buried(zone, ground):
             raise InvalidInput("a zone lies wholly underground; its floor and ceiling are z unless given as {agl: N}")
@@ -125,12 +79,13 @@ def _zone_triangles(zone: Zone, ground: GroundRange | None, clearance: float) ->
     return np.vstack([extruded(outside, -FAR, FAR), under, over])
 
 
-def _cut_up(
+def cut_up(
     pieces: Floats,
     discs: Callable[[Floats], tuple[Floats, Floats]],
     halve: Callable[[Floats], Floats],
     ground: GroundRange,
     clearance: float,
+    most: int = MAX_PIECES,
 ) -> Floats:
     """Halve the pieces with uneven ground in the `discs` round them, until it is even or they are too many."""
     done: list[Floats] = []
@@ -140,18 +95,10 @@ def _cut_up(
         _, lowest, highest = ground(centres, radii).T
         uneven = (highest > lowest + 2 * STEP * clearance) & (radii > STEP * clearance / 2)
         count += int(uneven.sum())
-        uneven &= count <= MAX_PIECES
+        uneven &= count <= most
         done.append(pieces[~uneven])
         pieces = halve(pieces[uneven])
     return np.vstack([pieces, *done])
-
-
-def _halves(rectangles: Floats) -> Floats:
-    """Rows of (x0, y0, x1, y1), each cut across its longer side."""
-    rows, axis = np.arange(len(rectangles)), (rectangles[:, 2:] - rectangles[:, :2]).argmax(axis=1)
-    first, second = rectangles.copy(), rectangles.copy()
-    first[rows, axis + 2] = second[rows, axis] = (rectangles[rows, axis] + rectangles[rows, axis + 2]) / 2
-    return np.vstack([first, second])
 
 
 def _discs_round(triangles: Floats) -> tuple[Floats, Floats]:
