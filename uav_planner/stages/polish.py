@@ -8,7 +8,7 @@ from uav_planner.stages.budget import Budget
 from uav_planner.stages.reuse import disturbed
 from uav_planner.stages.space import Space
 
-ROUGH, FINE = 2e-3, 4e-4  # a move must gain this share of an average leg's cost
+ROUGH, FINE = 5e-3, 4e-4  # a move must gain this share of an average leg's cost
 
 
 def polish(

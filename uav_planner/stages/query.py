@@ -137,7 +137,6 @@ class Query:
         if space.has_angle_limits and not space.allows(route):
             route = polish(self.unsteered, route, budget, ROUGH, self.settled)
             route = within_angle_limits(space, route, budget, max_states)
-        if not self.found:
-            self.found.add(route)
+        self.found.add(route)  # it may be the best already, and polishing takes a while
         route = polish(space, route, budget, ROUGH, self.settled)
         return self.found.add(route), route
