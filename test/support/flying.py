@@ -163,7 +163,9 @@ class Flight:
         self.gz.ask("control", self._control(pause=True, multi_step=STRIDE), 0)
         self.wait(lambda: self.time >= target, "the follower's odometry")
         if "planner" in self.processes:
-            self.wait(lambda: self.time - _seconds(self.status.header.stamp) < 0.8, "the planner's status")
+            # Not for ever: a planner that has missed a message on /clock only catches up with the next.
+            late = time.monotonic() + 1
+            self.wait(lambda: self.time - _seconds(self.status.header.stamp) < 0.8 or time.monotonic() > late, "status")
             if self.status.status in (PlanStatus.PLANNING, PlanStatus.WITHDRAWN):  # planning takes its real time
                 self.wait(lambda: time.monotonic() - began >= STRIDE * STEP_S, "the clock")
 
