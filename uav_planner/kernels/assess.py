@@ -47,7 +47,7 @@ def _checked(scene: Scene, legs: Floats, a: Vector, b: Vector) -> int:
     slot = int(key * len(legs)) if key < 1 else 0
     leg = legs[slot]
     if (leg[0], leg[1], leg[2]) != a or (leg[3], leg[4], leg[5]) != b:
-        depth, leg[DEEPEST_AT], way_out = contact(scene, a, b, 0.0, FAR)
+        depth, leg[DEEPEST_AT], way_out = contact(scene, a, b, 0.0, FAR / 2)  # exact only near 0
         leg[DEPTH], leg[LEG_EXPOSURE] = depth if depth > ROUNDING else 0.0, -1.0
         for axis in range(3):
             leg[axis], leg[3 + axis], leg[WAY_OUT + axis] = a[axis], b[axis], way_out[axis]

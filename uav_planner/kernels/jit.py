@@ -29,7 +29,8 @@ def _digest(*parts: object) -> str:
 def _cache_folder() -> Path | None:
     """A folder for this user and these sources; None if it cannot be written."""
     root = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")
-    key = _digest(numba.__version__, *(file.read_bytes() for file in _SOURCES))
+    checked = os.environ.get("NUMBA_BOUNDSCHECK")  # numba would load the unchecked code all the same
+    key = _digest(numba.__version__, checked, *(file.read_bytes() for file in _SOURCES))
     folder = Path(os.environ.get("UAV_PLANNER_CACHE") or Path(root, "uav_planner"), key)
     try:
         folder.mkdir(parents=True, exist_ok=True)

@@ -50,7 +50,7 @@ def optimize(
     """`routes` are valid, and the first is the cheapest. If it only mends `settled`, the work goes into the mend."""
     result = Optimized(routes[0], memory)
     cost = first_cost = space.cost(routes[0])
-    windows = _windows(space, routes, effort.windows) if settled is None else _last_mend(routes[0], settled)
+    windows = _windows(space, routes, effort.windows, budget) if settled is None else _last_mend(routes[0], settled)
     for first, last, rivals in windows:
         if budget.spent():
             break
@@ -79,20 +79,21 @@ def optimize(
     return result
 
 
-def _windows(space: Space, routes: list[Floats], count: int) -> list[Window]:
+def _windows(space: Space, routes: list[Floats], count: int, budget: Budget) -> list[Window]:
     """The stretches with the most to gain, last first, each with the other routes' ways between the same pins."""
-    pins = [np.flatnonzero(route[:, 3]) for route in routes]
+    pins = [np.flatnonzero(route[:, 3]).tolist() for route in routes]
     windows = []
     for section in range(len(pins[0]) - 1):
         first, last = pins[0][section : section + 2]
-        cuts = np.linspace(first, last, math.ceil((last - first) / WINDOW) + 1).round().astype(int).tolist()
+        parts = math.ceil((last - first) / WINDOW)
+        cuts = [first + (last - first) * part // parts for part in range(parts + 1)]
         rivals = [route[at[section] : at[section + 1] + 1] for route, at in zip(routes[1:], pins[1:], strict=True)]
         rivals = [rival for rival in rivals if len(cuts) == 2 and len(rival) <= 1.5 * WINDOW]
         windows += [(cuts[i], cuts[i + 1], rivals) for i in range(len(cuts) - 1)]
 
     def slack(window: Window) -> float:
         stretch = routes[0][window[0] : window[1] + 1]
-        return space.cost(stretch) - space.least_cost(stretch[[0, -1]])
+        return 0.0 if budget.spent() else space.cost(stretch) - space.least_cost(stretch[[0, -1]])
 
     if len(windows) > count:
         windows = sorted(windows, key=slack)[-count:]
