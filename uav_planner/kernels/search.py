@@ -100,11 +100,16 @@ def _connect(scene: Scene, search: Any, cells: Array, i: int, near: Array) -> bo
 
 
 @inner
+def _queue_parts(cell: Any, heap: Floats) -> None:
+    for part in range(cell.first, cell.first + cell.parts):
+        push(heap, 0.0, part)
+
+
+@inner
 def _split_and_queue(search: Any, cells: Array, heap: Floats, i: int, upright: bool) -> bool:
     if i < ROOT or not split(search, cells, i, upright):
         return False
-    for part in range(cells[i].first, cells[i].first + cells[i].parts):
-        push(heap, 0.0, part)
+    _queue_parts(cells[i], heap)
     return True
 
 
@@ -157,11 +162,13 @@ def search_route(scene: Scene, searches: Array, cells: Array, heap: Floats, scra
         i = abs(item)
         cell = cells[i]
         new = key == 0 and i != START
+        if search.count + 8 > len(cells) or heap[0, 0] + 8 > len(heap):
+            return FULL
         if cell.parts or (not cell.refinable if item < 0 else cell.reached if new else key != cell.key):
             drop_first(heap)  # overtaken since it was queued
+            if new:  # a neighbour has split it, and its parts may adjoin boxes that were reached long ago
+                _queue_parts(cell, heap)
             continue
-        if search.count + 8 > len(cells):
-            return FULL
         if cell.state == UNSEEN:
             examine(scene, search, cells, i)
         count = 0 if cell.state == BLOCKED else neighbours(scene, search, cells, i, scratch)
