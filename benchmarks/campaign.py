@@ -38,10 +38,7 @@ def main() -> int:
         faulthandler.dump_traceback_later(20 * arguments.time_limit + 60, exit=True)
         if sys.stderr.isatty():
             print(seed, end="\r", file=sys.stderr)
-        cpu = time.process_time()
         case, status, faults = trial(seed, arguments.time_limit)
-        if (cpu := time.process_time() - cpu) > 2 * arguments.time_limit + 5:  # a case may plan twice
-            faults.append(("hang", f"{cpu:.1f} s"))
         statuses[status] += 1
         planted += case.planted is not None
         counts.update({kind for kind, _ in faults})

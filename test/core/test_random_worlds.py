@@ -4,7 +4,7 @@ import pytest
 from support.trials import CAUTIOUS, trial
 from support.worlds import random_case
 
-ONCE_WRONG = [8, 70, 195, 260, 405, 427, 481, 613, 640, 817, 838, 1020, 1261, 1312, 1314, 1729, 2018]
+ONCE_WRONG = [8, 70, 195, 260, 405, 427, 481, 613, 640, 817, 838, 1020, 1261, 1312, 1314, 1729, 2018, 3987]
 
 
 @pytest.mark.parametrize("seed", sorted({*range(200), *ONCE_WRONG}))

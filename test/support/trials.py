@@ -2,14 +2,16 @@
 
 import dataclasses
 import math
+import time
 import traceback
+from contextlib import contextmanager
 from functools import partial
 
 import numpy as np
 from support.oracle import Oracle, angles
 from support.worlds import random_case
 
-from uav_planner import Planner, PlanningError
+from uav_planner import Agl, Planner, PlanningError
 from uav_planner.planner import check_path
 
 FAULTS = ("unsafe", "crash", "hang", "false_refusal", "timeout", "wrong_figures", "false_pass", "false_alarm")
@@ -38,7 +40,8 @@ def _judge(case, rng, time_limit):
             options["previous"] = None
     planner = Planner(case.world, case.limits, previous=lender)
     try:
-        plan = planner.plan(*query, **options, on_progress=reported.append)
+        with _within(time_limit + 1, faults):
+            plan = planner.plan(*query, **options, on_progress=reported.append)
     except PlanningError as error:
         status, path = error.status, case.stops
         if case.is_promised():
@@ -60,6 +63,16 @@ def _judge(case, rng, time_limit):
             (CAUTIOUS if _is_approximate(case.world) else "false_alarm", f"on the planted path: {breaches[0]}")
         )
     return status, faults + (false_passes(planner, oracle, path, rng) if extra > 1 else [])
+
+
+@contextmanager
+def _within(seconds, faults):
+    began = time.process_time()
+    try:
+        yield
+    finally:
+        if (taken := time.process_time() - began) > seconds:
+            faults.append(("hang", f"{taken:.1f} s"))
 
 
 def _is_approximate(world):
@@ -109,9 +122,10 @@ def wrong_figures(oracle, plan, sampled=True):
     if figures.agl_range_m:
         shortfalls |= {"least agl": lowest - figures.agl_range_m[0], "greatest agl": figures.agl_range_m[1] - highest}
     surveyed = any(cloud.solid_below for cloud in oracle.world.points)  # its gaps are filled in
+    draped = any(isinstance(level, Agl) for zone in oracle.world.zones for level in (zone.floor, zone.ceiling))
     for name, shortfall in shortfalls.items():
         if not -1e-3 * clearance <= shortfall <= 0.1 * clearance:
-            cautious = shortfall > 0 and (_is_approximate(oracle.world) or surveyed)
+            cautious = shortfall > 0 and (_is_approximate(oracle.world) or surveyed or (draped and "agl" not in name))
             yield (
                 CAUTIOUS if cautious else "wrong_figures",
                 f"{name} errs by {shortfall / clearance:.4f} clearances on the safe side",

@@ -6,7 +6,7 @@ ground in square blocks of patches, and whether any is unknown.
 """
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -75,14 +75,17 @@ def inside_by(terrain: Terrain, u: float, v: float) -> float:
 
 
 @inner
+def _bilinear(heights: Array, u: float, v: float) -> float:
+    h, hu, hv, twist = patch(heights, int(u), int(v))
+    u, v = u - int(u), v - int(v)
+    return h + hu * u + (hv + twist * u) * v
+
+
+@inner
 def height_at(terrain: Terrain, x: float, y: float) -> float:
     """NaN where unknown."""
     u, v = locate(terrain.placement, x, y)
-    if inside_by(terrain, u, v) < -1e-6:
-        return math.nan
-    h, hu, hv, twist = patch(terrain.high, int(u), int(v))
-    u, v = u - int(u), v - int(v)
-    return h + hu * u + (hv + twist * u) * v
+    return math.nan if inside_by(terrain, u, v) < -1e-6 else _bilinear(terrain.high, u, v)
 
 
 @inner
@@ -133,7 +136,8 @@ def ground_round(terrain: Terrain, x: float, y: float, radius: float) -> Vector:
     lowest, highest, steepest, unknown = relief(terrain, u, v, u, v, radius)
     ground = height_at(terrain, x, y)
     if ground == ground and (not unknown or _is_whole(terrain, u, v, radius)):
-        return ground, max(lowest, ground - steepest * radius), min(highest, ground + steepest * radius)
+        slack = steepest * radius
+        return ground, max(lowest, _bilinear(terrain.low, u, v) - slack), min(highest, ground + slack)
     return ground, lowest, highest
 
 
@@ -142,6 +146,12 @@ def sample_ground(terrain: Terrain, discs: Floats, heights: Floats) -> None:
     """`ground_round` for rows of (x, y, radius)."""
     for i in range(len(discs)):
         heights[i, 0], heights[i, 1], heights[i, 2] = ground_round(terrain, discs[i, 0], discs[i, 1], discs[i, 2])
+
+
+@inner
+def _steepest(place: Any, hu: float, hv: float, twist: float) -> float:
+    gu, gv = max(abs(hu), abs(hu + twist)) / place.cell[0], max(abs(hv), abs(hv + twist)) / place.cell[1]
+    return math.sqrt(gu * gu + gv * gv) * 1.000001
 
 
 @kernel
@@ -156,10 +166,11 @@ def fill_pyramid(terrain: Terrain) -> None:
             if twist != twist:
                 pyramid[block, 3] = 1
                 continue
-            gu, gv = max(abs(hu), abs(hu + twist)) / place.cell[0], max(abs(hv), abs(hv + twist)) / place.cell[1]
             pyramid[block, 1] = max(pyramid[block, 1], h + max(0.0, hu, hv, hu + hv + twist))
-            pyramid[block, 2] = max(pyramid[block, 2], math.sqrt(gu * gu + gv * gv) * 1.000001)
-            h, hu, hv, twist = patch(terrain.low, i, j)
+            pyramid[block, 2] = max(pyramid[block, 2], _steepest(place, hu, hv, twist))
+            if terrain.low.ctypes.data != terrain.high.ctypes.data:
+                h, hu, hv, twist = patch(terrain.low, i, j)
+                pyramid[block, 2] = max(pyramid[block, 2], _steepest(place, hu, hv, twist))
             pyramid[block, 0] = min(pyramid[block, 0], h + min(0.0, hu, hv, hu + hv + twist))
     for level in range(BASE_LEVEL, len(place.levels) - 1):
         for j in range((rows >> level) + 1):
