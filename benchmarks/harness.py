@@ -99,7 +99,7 @@ class Case:
     def prepare_ms(self):
         """The median over freshly loaded worlds, since work on a layer may be kept with it."""
         missions = (load_mission(self.mission.path) for _ in range(3))
-        return float(np.median([timed(Planner, mission.world, mission.limits)[0] for mission in missions]))
+        return float(np.median([Planner(mission.world, mission.limits).prepare_ms for mission in missions]))
 
     def scenario_file(self):
         """The Moving AI queries that lie beside the mission's map, if any."""

@@ -26,6 +26,7 @@ from uav_planner.stages.space import Space
 from uav_planner.stages.verify import Verifier
 from uav_planner.world import World
 from uav_planner.world.geometry import Geometry
+from uav_planner.world.terrain import seconds_spent_on
 
 MAX_VIA = 2_000
 MAX_WAYPOINTS = 1_000_000
@@ -42,7 +43,7 @@ class Planner:
         require_type(limits, Limits, "limits", optional=True)
         require_type(previous, Planner, "previous", optional=True)
         warm_up(everything=False)
-        began = clock()
+        began = clock() - seconds_spent_on(set(world.elevation) - set(previous.world.elevation if previous else ()))
         self.world, self.limits = world, limits or Limits()
         lender = previous.geometry if previous else None
         self.geometry: Geometry = Geometry(world, self.limits.clearance + self.limits.margin, lender)

@@ -1,13 +1,14 @@
 """Prepares elevation layers for the kernels."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from weakref import WeakKeyDictionary, ref
 
 import numpy as np
 
 from uav_planner.arrays import Array, Floats, frozen
 from uav_planner.errors import InvalidInput
+from uav_planner.kernels.jit import clock
 from uav_planner.kernels.terrain import BASE_LEVEL, PLACEMENT, Terrain, fill_pyramid, sample_ground
 from uav_planner.world.layers import Elevation
 from uav_planner.world.warp import fit_warp
@@ -20,6 +21,12 @@ NO_TERRAIN = Terrain(np.empty(0, PLACEMENT), _NO_HEIGHTS, _NO_HEIGHTS, np.empty(
 
 # By last layer, which owns the entry: the layers before it, and their terrain.
 _prepared: WeakKeyDictionary[Elevation, dict[tuple[ref[Elevation], ...], Terrain]] = WeakKeyDictionary()
+_seconds: WeakKeyDictionary[Elevation, float] = WeakKeyDictionary()
+
+
+def seconds_spent_on(layers: Iterable[Elevation]) -> float:
+    """Asking for the ground prepares a layer, which can be long before a planner is made."""
+    return sum(_seconds.get(layer, 0.0) for layer in layers)
 
 
 def terrain_of(layers: Sequence[Elevation]) -> Terrain:
@@ -34,7 +41,9 @@ def terrain_of(layers: Sequence[Elevation]) -> Terrain:
 
         terrain = _prepare(*mosaic(layers))
     else:
+        began = clock()
         terrain = _prepare(layers[0], layers[0].heights)
+        _seconds[layers[0]] = clock() - began
     _prepared[layers[-1]] = {key: kept for key, kept in known.items() if not key} | {others: terrain}
     return terrain
 
