@@ -6,6 +6,7 @@ import logging
 import math
 import threading
 from collections.abc import Callable, Iterable
+from functools import partial
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -21,7 +22,7 @@ from uav_planner.optimizers import PLANNERS, Optimizer
 from uav_planner.result import Breach, Figures, Plan
 from uav_planner.stages.budget import Budget, Flag
 from uav_planner.stages.optimize import Effort
-from uav_planner.stages.query import Query
+from uav_planner.stages.query import Query, answer
 from uav_planner.stages.space import Space
 from uav_planner.stages.verify import Verifier
 from uav_planner.world import World
@@ -44,7 +45,8 @@ class Planner:
         require_type(previous, Planner, "previous", optional=True)
         warm_up(everything=False)
         began = clock() - seconds_spent_on(set(world.elevation) - set(previous.world.elevation if previous else ()))
-        self.world, self.limits = world, limits or Limits()
+        self.world: World = world
+        self.limits = limits or Limits()
         lender = previous.geometry if previous else None
         self.geometry: Geometry = Geometry(world, self.limits.clearance + self.limits.margin, lender)
         self._verifier = Verifier(self.geometry, self.limits)
@@ -98,10 +100,9 @@ class Planner:
             weights = weights._replace(altitude=weights.altitude or 0.1 * max(weights))  # or it would be ignored
 
         budget = Budget(number(time_limit, "time_limit", 0, math.inf), cancel)
-        query = Query(
-            Space(self.geometry, self.limits, weights, cruise_agl), self._verifier, stops, budget, on_progress
-        )
-        plan = query.run(optimizer, np.random.default_rng(seed), previous.memory if previous else {}, effort)
+        space = Space(self.geometry, self.limits, weights, cruise_agl)
+        query = partial(Query, space, self._verifier, stops, budget, on_progress)
+        plan = answer(query, optimizer, np.random.default_rng(seed), previous.memory if previous else {}, effort)
         return dataclasses.replace(plan, timing_ms={"prepare": self.prepare_ms, **plan.timing_ms})
 
     def check(self, waypoints: ArrayLike, *, margin: bool = True) -> list[Breach]:

@@ -4,7 +4,32 @@ import pytest
 from support.trials import CAUTIOUS, trial
 from support.worlds import random_case
 
-ONCE_WRONG = [8, 70, 195, 260, 405, 427, 481, 613, 640, 817, 838, 1020, 1261, 1312, 1314, 1729, 2018, 3987]
+ONCE_WRONG = [
+    8,
+    70,
+    195,
+    260,
+    405,
+    427,
+    481,
+    613,
+    640,
+    817,
+    838,
+    1020,
+    1261,
+    1312,
+    1314,
+    1729,
+    2018,
+    3987,
+    4355,
+    4632,
+    5171,
+    11071,
+    11798,
+    12081,
+]
 
 
 @pytest.mark.parametrize("seed", sorted({*range(200), *ONCE_WRONG}))

@@ -136,7 +136,8 @@ class _Builder:
         layer = self.layers["elevation"].pop()
         rows, cols = np.indices(layer.heights.shape).reshape(2, -1)
         centres = np.column_stack(layer.to_world(cols + 0.5, rows + 0.5))
-        far = self.beside(centres) > KEEP * self.c + 1.5 * math.dist(centres[0], centres[1])
+        cell = math.dist(*np.transpose(layer.to_world(np.array([0.5, 1.5]), np.array([0.5, 0.5]))))
+        far = self.beside(centres) > KEEP * self.c + 1.5 * cell
         holes = far & (self.rng.random(len(far)) < self.rng.choice([0.02, 0.2, 0.9]))
         holes[0] = False
         heights = np.where(holes.reshape(layer.heights.shape), np.nan, layer.heights)

@@ -183,16 +183,35 @@ def _straighten(rules: Any, old: Array, trial: Array, move: int, scale: float) -
 
 
 @inner
-def _downhill(rules: Any, path: Array, i: int, trial: Array) -> Vector:
-    """The steepest way down the whole cost for waypoint i, which is trial[1], along whatever its legs touch."""
-    p, probe = vector(path[i].at), 1e-6 * rules.comfort
-    force, here = _force(path, i), _shape(rules, path, i - 1, i + 1, trial)[1]
+def _swell(old: Array, trial: Array, shift: Vector) -> Vector:
+    """Move a lone waypoint by `shift`, or a run of them in an arch. Return the force that it works with."""
+    last = len(old) - 1
+    total, flown, force = 0.0, 0.0, ZERO
+    for k in range(last if last > 2 else 0):
+        total += norm(minus(vector(old[k + 1].at), vector(old[k].at)))
+    for k in range(1, last):
+        share = 1.0
+        if last > 2:
+            flown += norm(minus(vector(old[k].at), vector(old[k - 1].at))) / total
+            share = 4 * flown * (1 - flown)
+        _place(trial[k], along(vector(old[k].at), shift, share))
+        force = along(force, _force(old, k), share)
+    return force
+
+
+@inner
+def _downhill(rules: Any, path: Array, i: int, j: int, trial: Array) -> Vector:
+    """The steepest way down the whole cost for a swell between path[i] and path[j], along whatever its legs touch."""
+    old, probe = path[i : j + 1], 1e-6 * rules.comfort
+    force, here = _swell(old, trial, ZERO), _shape(rules, path, i, j, trial)[1]
     for axis in ((1.0, 0.0, 0.0), (0.0, 1.0, 0.0), (0.0, 0.0, 1.0)):
-        _place(trial[1], along(p, axis, probe))
-        force = along(force, axis, (here - _shape(rules, path, i - 1, i + 1, trial)[1]) / probe)
-    if p[2] in (path[i - 1].at[2], path[i + 1].at[2]) and force[2] < 0:  # a level leg costs more either way
+        _swell(old, trial, along(ZERO, axis, probe))
+        force = along(force, axis, (here - _shape(rules, path, i, j, trial)[1]) / probe)
+    if old[1].at[2] in (old[0].at[2], old[2].at[2]) and force[2] < 0:  # a level leg costs more either way
         force = (force[0], force[1], min(force[2] + 4 * rules.per_rise, 0.0))
-    return unit(_across(force, vector(path[i - 1].normal), vector(path[i].normal)))
+    for k in range(1, j - i):
+        force = _across(force, vector(old[k - 1].normal), vector(old[k].normal))
+    return unit(force)
 
 
 @inner
@@ -221,7 +240,7 @@ def _propose(scene: Scene, path: Array, i: int, j: int, trial: Array, move: int,
     elif LEVEL <= move <= GLIDE:
         _straighten(rules, old, trial, move, scale * scale if hope else scale)
     elif move == NUDGE:
-        _place(trial[1], along(b, _downhill(rules, path, i + 1, trial[:count]), old[1].step * scale * scale))
+        _swell(old, trial, along(ZERO, _downhill(rules, path, i, j, trial[:count]), old[1].step * scale * scale))
     elif move == BEND:
         kink, force = old[0].kink, row(old[0].forces, KINK)
         give = kink * (1 - kink) * norm(minus(c, a)) / rules.per_metre
@@ -258,6 +277,7 @@ def polish(scene: Scene, polishings: Array, path: Array, trial: Array, steps: in
     `count` rows of `path` are in use. A negative `cursor` first measures the legs.
     """
     rules, polishing = scene.rules[0], polishings[0]
+    stiff = rules.per_turn > rules.per_metre * rules.clearance  # turns matter as much as length
     while polishing.cursor < 0 and steps > 0:
         k = -1 - polishing.cursor
         _feel(scene, path[k], vector(path[k + 1].at))
@@ -280,7 +300,7 @@ def polish(scene: Scene, polishings: Array, path: Array, trial: Array, steps: in
             worthwhile = polishing.worthwhile
             gain = -polishing.idle if move == DROP else 4 * worthwhile if move >= CUT else worthwhile / 2
             give = 0.0 if move in (DROP, SLIDE_BACK, SLIDE_ON, ALIGN, CUT) else rules.clearance
-            if move == CUT and rules.per_turn > rules.per_metre * rules.clearance:  # a wide bend swings outward
+            if move == CUT and stiff:  # a wide bend swings outward
                 give = rules.comfort
             gained = False
             for variant in range(VARIANTS[move] if usable else 0):
@@ -300,8 +320,9 @@ def polish(scene: Scene, polishings: Array, path: Array, trial: Array, steps: in
                 polishing.cursor = i
                 break
             # Waypoints close together hold each other back, so runs of 2, 4, 8 ... also move as one.
-            if move == GLIDE and usable and group < MAX_GROUP and (i - 1) % group == 0:
+            last_as_one = NUDGE if stiff else GLIDE
+            if move == last_as_one and usable and group < MAX_GROUP and (i - 1) % group == 0:
                 move, group = LEVEL, min(2 * group, max(polishing.count - 1 - i, group + 1))
             else:
-                move, group = move + 1, group if move in (LEVEL, ALIGN) else 1
+                move, group = move + 1, group if LEVEL <= move < last_as_one else 1
     return False

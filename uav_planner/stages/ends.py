@@ -23,7 +23,8 @@ class Ends:
     warnings: tuple[str, ...]
 
 
-def find_ends(verifier: Verifier, stops: Floats) -> Ends:
+def find_ends(verifier: Verifier, stops: Floats, rise: float = 0.0) -> Ends:
+    """A take-off or landing reaches up to `rise` higher than it must."""
     excesses = verifier.at_points(stops)
     pins, head, tail = stops.copy(), [], []
     warnings: list[str] = []
@@ -34,7 +35,7 @@ def find_ends(verifier: Verifier, stops: Floats) -> Ends:
     for i in broken:
         point, name = stops[i], names[i]
         if i == 0:
-            way = _way_in(verifier, point, excesses[i], warnings)
+            way = _way_in(verifier, point, excesses[i], rise, warnings)
             head, pins[0] = way[:-1], way[-1]
             continue
         top = _lift(verifier, point, excesses[i]) if name == "goal" else None
@@ -42,6 +43,7 @@ def find_ends(verifier: Verifier, stops: Floats) -> Ends:
             raise GoalBlocked(_complaint(verifier, name, point, top))
         if verifier.at_points(top[None]).max() > ROUNDING:
             raise GoalBlocked(_complaint(verifier, name, point, top))
+        top = _raised(verifier, top, rise)
         tail, pins[-1] = [point], top
         warnings.append(
             f"the goal is below the flight band: the path ends with a vertical descent of {top[2] - point[2]:.2f} m"
@@ -67,12 +69,12 @@ def _require_inside(verifier: Verifier, point: Floats, name: str) -> None:
     raise error(f"{name} {_place(point)} is outside {what} ({spans}); move it inside, or extend {what}")
 
 
-def _way_in(verifier: Verifier, start: Floats, excess: Floats, warnings: list[str]) -> list[Floats]:
+def _way_in(verifier: Verifier, start: Floats, excess: Floats, rise: float, warnings: list[str]) -> list[Floats]:
     """Waypoints from a start that breaks a limit to a place that keeps them all."""
     way = [start]
     top = _lift(verifier, start, excess)
     if top is not None and _eases(verifier, start, top):
-        way.append(top)
+        way.append(top := _raised(verifier, top, rise))
         warnings.append(
             f"the start is below the flight band: the path begins with a vertical climb of {top[2] - start[2]:.2f} m"
         )
@@ -86,6 +88,15 @@ def _way_in(verifier: Verifier, start: Floats, excess: Floats, warnings: list[st
         )
         way.append(refuge)
     return way
+
+
+def _raised(verifier: Verifier, top: Floats, rise: float) -> Floats:
+    """The highest place, up to `rise` above a legal `top`, that has some room and a legal way up to it."""
+    if not rise:
+        return top
+    tops, places = np.tile(top, (17, 1)), np.linspace(top, top + (0, 0, rise), 17)  # noqa: RUF005 (arrays)
+    legal = verifier.excesses(tops, places, verifier.read(tops, places))[:, :, 0].max(axis=1) <= ROUNDING
+    return np.array(places[max(legal.sum() - (1 if legal.all() else 2), 0)])
 
 
 def _eases(verifier: Verifier, point: Floats, top: Floats, landing: bool = False) -> bool:
@@ -130,10 +141,19 @@ def _escape(verifier: Verifier, point: Floats, depth: float) -> Floats | None:
         room = np.minimum(-excesses[:, :BOUNDS].max(axis=1), verifier.clearance)
         legal = np.flatnonzero((excesses[:, :LOWEST].max(axis=1) <= 0) & (excesses.max(axis=1) <= 0))
         easing = verifier.easing(np.tile(point, (len(legal), 1)), places[legal])[:, :, 0].max(axis=1, initial=0)
-        if (legal := legal[easing <= ROUNDING]).size:
-            refuge: Floats = places[legal[room[legal].round(9).argmax()]]
-            return refuge
+        legal = legal[easing <= ROUNDING]
+        for refuge in places[legal[np.argsort(-room[legal].round(9), kind="stable")[:8]]]:
+            if _only_recedes(verifier, point, refuge):
+                return np.array(refuge)
     return None
+
+
+def _only_recedes(verifier: Verifier, point: Floats, refuge: Floats) -> bool:
+    """Terrain is not convex, so a leg that is never nearer to it than at first may still come nearer again."""
+    if not verifier.geometry.world.elevation:
+        return True
+    way = np.linspace(point, refuge, 65)
+    return bool(np.diff(verifier.at_points(way)[:, GROUND].clip(0)).max() <= 0)
 
 
 def _fault(verifier: Verifier, name: str, point: Floats) -> str:

@@ -17,13 +17,14 @@ from uav_planner.stages.ends import find_ends
 from uav_planner.stages.optimize import Effort, Optimized, optimize
 from uav_planner.stages.polish import FINE, ROUGH, polish
 from uav_planner.stages.reuse import rejoined
-from uav_planner.stages.route import HASTY, GaveUp, connect, pinned, rival
+from uav_planner.stages.route import HASTY, ROOM, GaveUp, connect, pinned, rival
 from uav_planner.stages.shortlist import Shortlist
 from uav_planner.stages.space import Space
-from uav_planner.stages.steer import MAX_STATES, within_angle_limits
+from uav_planner.stages.steer import FEW_STATES, MAX_STATES, TooTight, within_angle_limits
 from uav_planner.stages.verify import Verifier
 
 WIDER = (2.0, 3.2)  # clearances kept by the extra routes that seed an optimizer
+RISES = (1.0, 4.0, 16.0)  # clearances
 MENDED = 1.02  # an earlier path that needs no more of a detour than this is not planned anew
 MENDING = Effort(size=8, generations=8, patience=1)
 
@@ -36,8 +37,9 @@ class Query:
         stops: Sequence[Stop],
         budget: Budget,
         on_progress: Callable[[Plan], None] | None,
+        rise: float = 0.0,
     ) -> None:
-        ends = find_ends(verifier, np.array([tuple(stop) for stop in stops]))
+        ends = find_ends(verifier, np.array([tuple(stop) for stop in stops]), rise)
         self.pins = pinned(ends.pins)
         if not space.without_angle_limits().legs_clear(self.pins, self.pins).all():
             space = space.without_spare()
@@ -99,7 +101,7 @@ class Query:
         routes = self._earlier_routes(memory)
         try:
             if not routes:
-                routes.append(self._taut(connect(self.unsteered, self.pins, budget, HASTY)))
+                routes.append(self._first_route())
         except GaveUp:
             raise Timeout(
                 f"no valid path was found before {'time' if budget.spent() else 'memory'} ran out (time_limit is "
@@ -108,8 +110,19 @@ class Query:
         for clearance in (1.0, *wider) if self.settled is None else ():
             if clearance == 1 or found.terms.safety * space.rule("per_exposure") > 0.005 * found.cost:
                 with contextlib.suppress(GaveUp, NoPath):
-                    routes.append(self._taut(rival(self.unsteered, found.path, budget, clearance), 1 << 14))
+                    routes.append(self._taut(rival(self.unsteered, found.path, budget, clearance)))
         return [route for _, route in sorted(routes, key=lambda pair: pair[0])]
+
+    def _first_route(self) -> tuple[float, Floats]:
+        """The shortest route may squeeze through where the angle limits cannot follow, so a roomier one gets a turn."""
+        unsteered = self.unsteered
+        route = connect(unsteered, self.pins, self.budget, HASTY)
+        with contextlib.suppress(GaveUp, TooTight):
+            return self._taut(route)
+        with contextlib.suppress(GaveUp, NoPath):
+            roomy = unsteered.changed(clearance=(1 + ROOM * 0.8) * unsteered.rule("clearance"))
+            return self._taut(connect(roomy, self.pins, self.budget, HASTY._replace(max_cells=200_000)), 8 * FEW_STATES)
+        return self._taut(route, MAX_STATES)
 
     def _earlier_routes(self, memory: Mapping[str, Any]) -> list[tuple[float, Floats]]:
         """The previous plan's path, mended where it is now blocked, and those of its swarm that are still valid."""
@@ -121,7 +134,7 @@ class Query:
             self.settled = memory["swarm"][0]
         try:
             mended = connect(self.unsteered, earlier, self.budget, HASTY._replace(max_cells=20_000))
-            routes = [self._taut(mended, 1 << 14)]
+            routes = [self._taut(mended)]
         except (GaveUp, NoPath):  # the old way is cut off, which says nothing of others
             self.settled = None
             return []
@@ -131,7 +144,7 @@ class Query:
             return routes
         return routes + [(self.found.add(path), path) for path in swarm if path is not None and space.allows(path)]
 
-    def _taut(self, route: Floats, max_states: int = MAX_STATES) -> tuple[float, Floats]:
+    def _taut(self, route: Floats, max_states: int = FEW_STATES) -> tuple[float, Floats]:
         """Make a route keep the angle limits and pull it taut. Return it with its cost."""
         space, budget = self.space, self.budget
         if space.has_angle_limits and not space.allows(route):
@@ -140,3 +153,16 @@ class Query:
         self.found.add(route)  # it may be the best already, and polishing takes a while
         route = polish(space, route, budget, ROUGH, self.settled)
         return self.found.add(route), route
+
+
+def answer(make_query: Callable[[float], Query], *settings: Any) -> Plan:
+    """`Query.run`. Where the angle limits allow no way, a higher take-off or landing, which they do not bind, may."""
+    query = make_query(0.0)
+    for rise in RISES:
+        try:
+            return query.run(*settings)
+        except TooTight:
+            pins, query = query.pins, make_query(rise * query.space.clearance)
+            if np.array_equal(pins, query.pins):
+                raise
+    return query.run(*settings)

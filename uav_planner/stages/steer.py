@@ -10,11 +10,15 @@ from uav_planner.stages.budget import Budget
 from uav_planner.stages.route import GaveUp
 from uav_planner.stages.space import Space
 
-MAX_STATES = 1 << 23  # about 1 GB
+FEW_STATES, MAX_STATES = 1 << 14, 1 << 23  # the latter take about 1 GB
 COARSE, FINE = 0.7, 0.25  # grains; only the fine one proves that there is no way
 
 
-def within_angle_limits(space: Space, route: Floats, budget: Budget, max_states: int = MAX_STATES) -> Floats:
+class TooTight(NoPath):
+    """There is a way, but not within the angle limits."""
+
+
+def within_angle_limits(space: Space, route: Floats, budget: Budget, max_states: int) -> Floats:
     """Try long steps with little patience first, and at last the shortest that the limits allow."""
     if not space.has_angle_limits or space.allows(route):
         return route
@@ -22,7 +26,7 @@ def within_angle_limits(space: Space, route: Floats, budget: Budget, max_states:
     guide = np.column_stack([route, np.append(np.cumsum(legs[::-1])[::-1], 0)])
     shortest = 1.01 * space.rule("min_leg")
     long_step = max(np.abs(np.diff(route[:, 2])).sum() / space.rule("max_climb") / 40, 4 * shortest)
-    states, grain = 1 << 14, COARSE
+    states, grain = FEW_STATES, COARSE
     while True:
         for short, long in ((1, long_step), (4, long_step), (1, long_step / 4), (16, long_step), (1, shortest)):
             steering = np.array([(1, short * shortest, max(long, short * shortest), grain, 0)], STEERING)
@@ -33,7 +37,7 @@ def within_angle_limits(space: Space, route: Floats, budget: Budget, max_states:
             grain = FINE
             continue
         if outcome == EXHAUSTED:
-            raise NoPath(
+            raise TooTight(
                 "a way exists, but none that keeps the climb and turn limits; raise max_climb_deg or max_turn_deg, "
                 "or give the vehicle more room to turn"
             )

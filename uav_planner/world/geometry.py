@@ -62,9 +62,7 @@ class Geometry:
         for boxes in world.boxes:
             makers[boxes] = partial(solids.box_solids, boxes)
         if len(world.cylinders):
-            makers[world.cylinders.tobytes(), ground] = partial(
-                solids.cylinder_solids, world.cylinders, self._ground_range
-            )
+            makers[world.cylinders.tobytes(), ground] = partial(solids.cylinder_solids, world.cylinders, self._footing)
         if world.zones:
             known = self._ground_range if world.has_ground else None
             makers[world.zones, ground, clearance] = partial(solids.zone_solids, world.zones, known, clearance)
@@ -93,6 +91,10 @@ class Geometry:
             base += max([0.0, *(box[0, 2] for box in self._boxes)])
             base = np.max([base, *(floor.at(xy) for floor in self._floors)], axis=0)
         return np.column_stack([base] * 3)
+
+    def _footing(self, xy: Floats) -> Floats:
+        """The ground at single places. Merged elevation layers would err upward."""
+        return self.world.ground(xy) if self.world.elevation else self._ground_range(xy, 0.0)[:, 0]
 
     def _extent(self) -> Floats:
         """(2, 3): `bounds`, else what the maps cover, within any survey; infinite where nothing limits it."""

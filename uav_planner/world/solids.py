@@ -21,10 +21,10 @@ STEP = 0.1  # clearances; what follows the terrain is cut into pieces over which
 MAX_PIECES = 200_000  # or else into this many
 
 
-def cylinder_solids(cylinders: Floats, ground: GroundRange) -> Forest:
+def cylinder_solids(cylinders: Floats, ground: Callable[[Floats], Floats]) -> Forest:
     """A cylinder on unknown ground has no top."""
     axes = cylinders[:, :2]
-    rows = prisms(axes, np.zeros_like(axes), -FAR, np.fmin(ground(axes, 0.0)[:, 0] + cylinders[:, 3], FAR))
+    rows = prisms(axes, np.zeros_like(axes), -FAR, np.fmin(ground(axes) + cylinders[:, 3], FAR))
     rows[:, 6] = cylinders[:, 2]
     return plant(rows, PRISM)
 
