@@ -31,7 +31,9 @@ def reading(path: Path, kind: str, *faults: type[BaseException]) -> Iterator[Non
     faults = (OSError, ValueError, RecursionError, *faults)
     try:
         if not path.is_file():
-            raise InvalidInput(f"there is no such file; give the name of {kind}, relative to the file that names it")
+            raise InvalidInput(
+                f"there is no such file; give the name of {kind} (a name inside a file is relative to it)"
+            )
         if path.stat().st_size == 0:
             raise InvalidInput(f"the file is empty; give {kind}")
         _files.get([]).append(path)

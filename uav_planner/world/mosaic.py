@@ -237,7 +237,9 @@ class _Quads:
         gaps = ndimage.maximum_filter(np.isnan(heights), 2, origin=-1)
         wanted = self.inside & (self.highest(gaps) == 0) if whole else self.touching & (self.highest(~gaps) == 1)
         filled = _widened(heights)  # any continuation of the data serves; it lets the quads there follow the slope
-        sampled = ndimage.map_coordinates(np.nan_to_num(filled), self.places, order=1)
+        precise = ndimage.map_coordinates(np.nan_to_num(filled), self.places, np.float64, order=1)
+        sampled = precise.astype(np.float32)
+        np.nextafter(sampled, np.float32("inf"), out=sampled, where=sampled < precise - 1e-9)  # rounded up
         corners = [sampled[corner] for corner in _CORNERS]
         if not self.exact:
             with np.errstate(invalid="ignore"):
