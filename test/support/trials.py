@@ -52,7 +52,7 @@ def _judge(case, rng, time_limit):
         others = [*reported, *plan.alternatives[1:]]
         for shown in [plan, *(others[i] for i in rng.permutation(len(others))[: int(extra == 0)])]:
             if broken := oracle.faults(shown.waypoints):
-                faults.append(("unsafe", broken))
+                faults.append((CAUTIOUS if _is_needless_escape(oracle, shown, broken) else "unsafe", broken))
             if not np.array_equal(shown.waypoints[[row for row, _ in shown.stops]], case.stops):
                 faults.append(("unsafe", "a stop is missed"))
         faults += wrong_figures(oracle, plan, sampled=extra == 1)
@@ -79,6 +79,13 @@ def _is_approximate(world):
     """The documented cases in which the planner's picture of a world may be well on the safe side of the truth."""
     low_grid = any(grid.height < math.inf for grid in world.occupancy)
     return len(world.elevation) > 1 or (bool(world.elevation) and low_grid)
+
+
+def _is_needless_escape(oracle, plan, broken):
+    """Whether the only fault is the angles of an announced first or last leg, at a stop that seemed too close."""
+    cruise = plan.waypoints[plan.cruise[0] : plan.cruise[1] + 1]
+    angles_only = broken.keys() <= {"leg_length", "max_climb_deg", "max_turn_deg"}
+    return _is_approximate(oracle.world) and angles_only and bool(plan.warnings) and not oracle.faults(cruise)
 
 
 def _room_is_hidden(case, planner):

@@ -246,7 +246,10 @@ class _Builder:
                 shape -= self.line.buffer(KEEP * c * 1.02, quad_segs=4)
             top = levels.get("ceiling", math.inf)
             if shape.area > c * c and shape.is_valid:
-                ground = self.floor(shapely.get_coordinates(shape)).min() if self.ground != "none" else -math.inf
+                corners = shapely.get_coordinates(shape)
+                ground = self.floor(corners).min() if self.ground != "none" else -math.inf
+                if self.ground == "terrain":  # the lowest corner may since have become a hole
+                    ground = np.fmax(ground, np.fmin.reduce(self.oracle().ground(corners)))
                 if top.metres > 0 if isinstance(top, Agl) else top > ground + c / 2:
                     self.layers["zones"].append(Zone(shape, **levels))
 
