@@ -5,7 +5,7 @@ from typing import Any
 
 from uav_planner.arrays import Array, Floats
 from uav_planner.kernels.jit import inner
-from uav_planner.kernels.shapes import PRISM, approach, box_round, from_footprint, from_shape, load, upright_box
+from uav_planner.kernels.shapes import POST, PRISM, approach, box_round, from_footprint, from_shape, load, upright_box
 from uav_planner.kernels.vectors import FAR, UP, Vector, along, between, dot, minus, put, vector
 
 FREE, COLUMN, MIXED, BLOCKED = range(4)  # what a box of space is; a COLUMN is mixed, but alike at every height
@@ -26,6 +26,14 @@ def _crossing(node: Any, a: Vector, reciprocal: Vector, reach: float) -> tuple[f
 
 
 @inner
+def _is_beyond(node: Any, a: Vector, leg: Vector, t0: float, t1: float, reach: float) -> bool:
+    """Whether a small box is out of reach after all. In a dense cloud, the corners of the grown ones hold many."""
+    if max(node.high[0] - node.low[0], node.high[1] - node.low[1]) > reach:
+        return False
+    return approach(PRISM, upright_box(vector(node.low), vector(node.high)), a, leg, t0, t1, reach)[0] >= reach
+
+
+@inner
 def nearest_solid(
     nodes: Array, data: Floats, a: Vector, b: Vector, reach: float, enough: float, leaving: bool
 ) -> tuple[float, float, Vector]:
@@ -41,7 +49,7 @@ def nearest_solid(
     while i < len(nodes):
         node = nodes[i]
         t0, t1 = _crossing(node, a, reciprocal, max(nearest[0], 0.0))
-        if t0 > t1:
+        if t0 > t1 or (node.kind <= POST and _is_beyond(node, a, leg, t0, t1, nearest[0])):
             i += node.size
             continue
         i += 1
