@@ -16,6 +16,7 @@ from uav_planner.world.forest import Forest, Tiles, plant, upright_prisms
 from uav_planner.world.layers import Points
 
 TILES = 8  # each way; a power of two
+LONGEST_BOX = 16  # voxels; longer ones would overlap in the tree
 MAX_FLOOR_CELLS = 2_000_000
 
 
@@ -59,12 +60,25 @@ def cloud_solids(cloud: Points, xyz: Floats) -> Forest:
     # One box for each column, or for each unbroken vertical run.
     ends = np.flatnonzero(np.diff(keys // spans[2]) if cloud.solid_below else np.diff(keys) > 1)
     low, high = (
-        (np.column_stack(np.unravel_index(keys[rows], spans)) + first + side) * cloud.voxel
+        np.column_stack(np.unravel_index(keys[rows], spans)) + first + side
         for side, rows in enumerate((np.append(0, ends + 1), np.append(ends, len(keys) - 1)))
     )
+    if not cloud.solid_below:
+        low, high = _joined_along_y(low, high)
+    low, high = low * cloud.voxel, high * cloud.voxel
     if cloud.solid_below:
         low[:, 2] = -FAR
     return plant(upright_prisms(low, high), PRISM, crowded=len(cloud.xyz) > 500_000)
+
+
+def _joined_along_y(low: Array, high: Array) -> tuple[Array, Array]:
+    """Join rows of like runs of voxels, which come sorted by x and y."""
+    rest = low[:, 0], low[:, 2], high[:, 2]
+    order = np.lexsort(rest)
+    place = low[order, 1]
+    differs = np.any([np.diff(values[order]) for values in rest], axis=0)
+    ends = np.flatnonzero(differs | (np.diff(place) != 1) | (place[1:] % LONGEST_BOX == 0))
+    return low[order[np.append(0, ends + 1)]], high[order[np.append(ends, len(order) - 1)]]
 
 
 def near_path(xyz: Floats, path: Floats, reach: float) -> Floats:
