@@ -12,7 +12,7 @@ from uav_planner.optimizers.polyline import corner_areas, resample
 from uav_planner.problem import Problem
 
 STEPS_ACROSS = 40  # the longest side of the box: 5 m steps in the paper's field
-EXPANSIONS_PER_YIELD = 16
+EXPANSIONS_PER_YIELD = 2  # over rough terrain, one can take 5 ms
 TURN_COST = 1e-6  # steps; of equally long paths, prefer one with few corners
 MOVES = [move for move in itertools.product((-1, 0, 1), repeat=3) if any(move)]
 

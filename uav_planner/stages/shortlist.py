@@ -1,6 +1,7 @@
 """The valid paths of one query, and the only place where one becomes a Plan: through the verifier."""
 
 import dataclasses
+import itertools
 import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
 
@@ -8,7 +9,7 @@ import numpy as np
 
 from uav_planner.arrays import Floats
 from uav_planner.errors import NoPath
-from uav_planner.kernels.assess import VIOLATION
+from uav_planner.kernels.assess import MEASURES, VIOLATION
 from uav_planner.limits import Stop
 from uav_planner.objectives import Terms
 from uav_planner.result import Plan
@@ -78,7 +79,8 @@ class Shortlist:
 
     def alternatives(self, plan: Plan, front: list[Floats]) -> tuple[Plan, ...]:
         """`plan`, then a spread of the paths in `front` that no other matches in every term."""
-        measures = np.array([self._space.measure(path) for path in front])
+        in_time = itertools.takewhile(lambda _: not self._budget.spent(), front)
+        measures = np.reshape([self._space.measure(path) for path in in_time], (-1, MEASURES))
         terms = np.vstack([plan.terms, self._end_terms + self._space.terms(measures)])
         costs = terms @ self._space.weights
         terms[1:][(measures[:, VIOLATION] > 0) | (costs[1:] < plan.cost)] = math.inf
