@@ -1,5 +1,6 @@
 """The planner node: connects the topics to the navigator. All state changes on the executor's one thread."""
 
+import gc
 import sys
 from collections.abc import Callable
 from dataclasses import asdict
@@ -83,6 +84,7 @@ class PlannerNode(Node):
         self._post(lambda: self._navigator.say(self._navigator.status, text))
 
     def _ready(self, outcome: object) -> None:
+        gc.freeze()  # or now and then a search of numba's objects for garbage stalls every thread for 80 ms
         if isinstance(outcome, PlanningError):
             self._navigator.drop_goal(outcome)
         elif self._navigator.status == "starting":
