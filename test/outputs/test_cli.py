@@ -175,3 +175,7 @@ def test_a_write_keeps_links_and_permissions(tmp_path):
     link.symlink_to(path)
     write_atomically(link, "new")
     assert link.is_symlink() and path.read_text() == "new" and path.stat().st_mode & 0o777 == 0o600
+
+
+def test_the_readmes_examples_run(tmp_path):
+    assert run_examples("README.md", tmp_path) == 2
