@@ -82,6 +82,7 @@ def _alternatives(plan: Plan, speed: float) -> str:
             "<p>This plan has none. Only a multi-objective planner, such as <code>ql_mopso</code>, looks for them.</p>"
         )
     axes = _chart("length (m)", "safety term (lower is safer)")
+    axes.locator_params("x", nbins=4)  # close lengths have long labels
     lengths, safety, smoothness = np.array(
         [(p.length_m, p.terms.safety, p.terms.smoothness) for p in plan.alternatives]
     ).T

@@ -160,7 +160,7 @@ def _fault(verifier: Verifier, name: str, point: Floats) -> str:
     """Which limit a point breaks, and by how much."""
     limits = verifier.limits
     excess = verifier.at_points(point[None])[0]
-    solid, ground, agl, _ = verifier.read(point[None], point[None])[0, :, 0]
+    solid, ground, agl, highest = verifier.read(point[None], point[None])[0, :, 0]
     margin = f" plus a margin of {limits.margin:g} m" if limits.margin else ""
     clearance = f"clearance is {limits.clearance:g} m{margin}"
     if solid <= 0:
@@ -171,7 +171,8 @@ def _fault(verifier: Verifier, name: str, point: Floats) -> str:
         return f"{name} is {-agl:.3g} m below the ground"
     if excess[HIGHEST] > ROUNDING:
         less = f" less a margin of {limits.margin:g} m" if limits.margin else ""
-        return f"{name} is {agl:.4g} m above the ground; max_agl is {verifier.band[1] + limits.margin:g} m{less}"
+        about = "up to " if highest > agl + TOLERANCE else ""  # merged elevation layers
+        return f"{name} is {about}{highest:.5g} m above the ground; max_agl is {verifier.band[1] + limits.margin:g} m{less}"
     if excess[SOLIDS] > ROUNDING:
         return f"{name} is {solid:.3g} m from an obstacle; {clearance}"
     if excess[LOWEST] > ROUNDING:

@@ -23,7 +23,7 @@ from uav_planner.stages.space import Space
 from uav_planner.stages.steer import FEW_STATES, MAX_STATES, TooTight, within_angle_limits
 from uav_planner.stages.verify import Verifier
 
-WIDER = (2.0, 3.2)  # clearances kept by the extra routes that seed an optimizer
+WIDER = (1.5, 2.8)  # clearances kept by the extra routes that seed an optimizer
 RISES = (1.0, 4.0, 16.0)  # clearances
 MENDED = 1.02  # an earlier path that needs no more of a detour than this is not planned anew
 MENDING = Effort(size=8, generations=8, patience=1)
