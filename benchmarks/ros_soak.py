@@ -45,9 +45,9 @@ def soak(client, events, rng):
         client.forget()
         client.heard["/diagnostics"].clear()
         corner = None if path is None else np.round(rng.choice(dense(path, 1.0))[:2] - BLOCK / 2).clip(0, SIDE - BLOCK)
-        if len(blocks) > MAX_BLOCKS:
+        if len(blocks) > MAX_BLOCKS or (blocks and path is None):  # or a walled-in start would end all planning
             kind = "blocks removed"
-            blocks.pop(0)
+            del blocks[: len(blocks) if path is None else 1]
             client.send("map", map_of(blocks))
         elif corner is not None and rng.random() < 0.5 and room(np.array([START, goal]), corner) > 2:
             kind = "blocks added"
