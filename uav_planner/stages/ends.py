@@ -172,7 +172,8 @@ def _fault(verifier: Verifier, name: str, point: Floats) -> str:
     if excess[HIGHEST] > ROUNDING:
         less = f" less a margin of {limits.margin:g} m" if limits.margin else ""
         about = "up to " if highest > agl + TOLERANCE else ""  # merged elevation layers
-        return f"{name} is {about}{highest:.5g} m above the ground; max_agl is {verifier.band[1] + limits.margin:g} m{less}"
+        max_agl = verifier.band[1] + limits.margin
+        return f"{name} is {about}{highest:.5g} m above the ground; max_agl is {max_agl:g} m{less}"
     if excess[SOLIDS] > ROUNDING:
         return f"{name} is {solid:.3g} m from an obstacle; {clearance}"
     if excess[LOWEST] > ROUNDING:
