@@ -100,8 +100,10 @@ def test_a_killed_planner_causes_a_hold(tmp_path):
     assert flown.judge().faults == []
 
 
-@pytest.mark.parametrize(("ending", "code"), [(signal.SIGTERM, 0), (signal.SIGKILL, -9)], ids=["stopped", "killed"])
-def test_without_its_follower_the_vehicle_hovers(tmp_path, ending, code):
+@pytest.mark.parametrize(
+    ("ending", "code", "unnoticed_s"), [(signal.SIGTERM, 0, 0), (signal.SIGKILL, -9, 0.3)], ids=["stopped", "killed"]
+)
+def test_without_its_follower_the_vehicle_hovers(tmp_path, ending, code, unnoticed_s):
     with flight(field(tmp_path), tmp_path) as flown:
         flown.run(lambda: flown.position[0] > 30)
         follower = flown.processes.pop("follower")
@@ -109,7 +111,7 @@ def test_without_its_follower_the_vehicle_hovers(tmp_path, ending, code):
         assert follower.wait(60) == code
         flown.coast(5)
     assert flown.truth[-1, 4] < 0.05
-    assert flown.position == pytest.approx((33, 30, 8), abs=2)
+    assert flown.position == pytest.approx((33 + 5 * unnoticed_s, 30, 8), abs=2)
 
 
 @pytest.mark.parametrize("solid", ["trees", "wall"])

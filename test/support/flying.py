@@ -104,11 +104,12 @@ class Flight:
         self.run(lambda: self.time >= end, duration + 1)
 
     def coast(self, duration):
-        """Simulate without a follower."""
+        """Simulate without a follower, in real time, since nothing says when the watchdog has caught up."""
         end = self._truth[-1][0] + duration
         while (now := self._truth[-1][0]) < end:
             self.gz.ask("control", self._control(pause=True, multi_step=STRIDE), 0)
             self.wait(lambda: self._truth[-1][0] >= now + STRIDE * STEP_S - 1e-6, "Gazebo")
+            time.sleep(STRIDE * STEP_S)
 
     def build_wall(self, centre, size):
         box = "<geometry><box><size>{} {} {}</size></box></geometry>".format(*size)
