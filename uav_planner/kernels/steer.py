@@ -63,7 +63,7 @@ def _is_new(rules: Any, state: Any, step: float, grain: float, seen: Array) -> b
         state.point[2] / (grain * step * rules.max_climb),
         math.atan2(state.heading[1], state.heading[0]) / sector if rules.max_turn < math.pi else 0.0,
         state.heading[2] / sector + 0.5 if rules.max_turn < math.pi else 0.0,
-        math.log2(step),
+        math.log(step) / math.log(2.0),  # numba 0.59 has no log2
     ):
         key = mixed(key + math.floor(value))
     slot = (key >> 20) % len(seen)
