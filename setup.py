@@ -8,10 +8,10 @@ from setuptools import find_namespace_packages, setup
 manifest = ElementTree.parse(Path(__file__).with_name("package.xml"))
 
 extras = {
-    "geo": ["rasterio>=1.3", "pyproj>=3.6"],
+    "geo": ["rasterio>=1.3"],
     "clouds": ["laspy[lazrs]>=2.4", "python-neo-lzf>=0.3.5"],
     "plot": ["matplotlib>=3.5"],
-    "px4": ["mavsdk>=4.1,<5", "pyproj>=3.6"],
+    "px4": ["mavsdk>=4.1,<5"],
     "papers": ["joblib", "moocore", "tqdm", "matplotlib>=3.5"],
 }
 extras["all"] = sorted({requirement for extra in extras.values() for requirement in extra})
@@ -37,6 +37,7 @@ setup(
         "pyyaml>=5.4",
         "pillow>=9",
         "shapely>=2.1",
+        "pyproj>=3.6",
     ],
     extras_require=extras,
     entry_points={"console_scripts": ["uav-planner = uav_planner.cli:process"]},
