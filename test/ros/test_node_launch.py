@@ -46,7 +46,8 @@ def test_two_vehicles_run_side_by_side_and_one_on_simulated_time(tmp_path):
         for client in (one, two):
             client.ready()
             client.place(START)
-        one.send("/clock", Clock(clock=Time(seconds=1000).to_msg()))
+        clock = one.publisher(Clock, "/clock")  # best effort, so it is repeated, as a simulator's is
+        one.node.create_timer(0.1, lambda: clock.publish(Clock(clock=Time(seconds=1000).to_msg())))
         one.expect("idle", where=lambda status: status.header.stamp.sec == 1000)
         one.deliver("map", grid(WALL))
         assert room(one.route(stamped(*GOAL)), WALL) >= 2
